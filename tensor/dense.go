@@ -1,0 +1,59 @@
+package tensor
+
+import (
+	"context"
+	"slices"
+)
+
+// Dense is a tensor in memory, in C order.
+type Dense[T Real] struct {
+	Shape []int
+	Data  []T
+}
+
+// New returns a tensor of zeros.
+func New[T Real](shape ...int) *Dense[T] {
+	return &Dense[T]{Shape: slices.Clone(shape), Data: make([]T, Len(shape))}
+}
+
+// At returns the entry with the given index.
+func (d *Dense[T]) At(index ...int) T {
+	position := 0
+	for k, i := range index {
+		position = position*d.Shape[k] + i
+	}
+	return d.Data[position]
+}
+
+// Clone returns a copy that shares nothing with d.
+func (d *Dense[T]) Clone() *Dense[T] {
+	return &Dense[T]{Shape: slices.Clone(d.Shape), Data: slices.Clone(d.Data)}
+}
+
+// Write stores the values of a block.
+func (d *Dense[T]) Write(b Block, values []T) {
+	for run := range b.Runs(Strides(d.Shape)) {
+		if run.Step == 1 {
+			copy(d.Data[run.Offset:], values[run.At:run.At+run.Len])
+			continue
+		}
+		for i, value := range values[run.At : run.At+run.Len] {
+			d.Data[run.Offset+i*run.Step] = value
+		}
+	}
+}
+
+func (d *Dense[T]) view() *strided[T] {
+	return &strided[T]{data: d.Data, shape: d.Shape, strides: Strides(d.Shape), dtype: dtypeOf[T]()}
+}
+
+// Layout implements Source.
+func (d *Dense[T]) Layout() Layout { return Layout{Shape: d.Shape, Type: dtypeOf[T]()} }
+
+// Read implements Source.
+func (d *Dense[T]) Read(b Block, buf []float64) ([]float64, error) { return d.view().Read(b, buf) }
+
+// Gather implements Source.
+func (d *Dense[T]) Gather(ctx context.Context, picks ...Pick) error {
+	return d.view().Gather(ctx, picks...)
+}
