@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tensift/tensift/internal/fault"
+	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/parallel"
 )
 
@@ -31,7 +32,7 @@ func (s *strided[T]) Read(b Block, buf []float64) ([]float64, error) {
 					dst[i] = s.at(from + i*run.Step)
 				}
 			case !isFloat64:
-				widen(dst, s.data[from:from+run.Len])
+				kernel.Widen(dst, s.data[from:from+run.Len])
 			case run.Len == len(values):
 				values = own[from : from+run.Len]
 			default:
@@ -41,12 +42,6 @@ func (s *strided[T]) Read(b Block, buf []float64) ([]float64, error) {
 		return nil
 	})
 	return values, err
-}
-
-func widen[T Real](dst []float64, src []T) {
-	for i, value := range src {
-		dst[i] = float64(value)
-	}
 }
 
 func (s *strided[T]) at(offset int) float64 {
