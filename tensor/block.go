@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/tensift/tensift/internal/fault"
 	"github.com/tensift/tensift/internal/parallel"
@@ -17,6 +18,15 @@ func Whole(shape []int) Block { return Block{make([]int, len(shape)), shape} }
 
 // Len returns the number of entries in the block.
 func (b Block) Len() int { return Len(b.Shape) }
+
+// Position returns the position, in a tensor of the given shape, of the block's entry number i.
+func (b Block) Position(shape []int, i int) int {
+	position := 0
+	for k, index := range Index(b.Shape, i) {
+		position = position*shape[k] + b.Start[k] + index
+	}
+	return position
+}
 
 // Run is a stretch of a block's entries that lie at equal steps in storage.
 type Run struct {
@@ -117,10 +127,10 @@ func (t Tiling) At(i int) Block {
 func Stream[T any](ctx context.Context, src Source, tiling Tiling,
 	task func(worker int, b Block, values []float64) (T, error), merge func(b Block, result T) error,
 ) error {
-	buffers := parallel.NewScratch[Buffer](ctx)
+	scratch := parallel.NewScratch[Buffer](ctx)
 	return parallel.Ordered(ctx, tiling.Len(), func(worker, i int) (result T, err error) {
 		b := tiling.At(i)
-		values, err := src.Read(b, buffers.Of(worker).Take(b.Len()))
+		values, err := src.Read(b, scratch.Of(worker).Take(b.Len()))
 		if err != nil {
 			return result, err
 		}
@@ -139,6 +149,14 @@ func (b *Buffer) Take(n int) []float64 {
 	return (*b)[:n]
 }
 
+var buffers = sync.Pool{New: func() any { return new(Buffer) }}
+
+// Borrow returns a buffer from a shared pool, for a Source that needs scratch space during a Read.
+func Borrow() *Buffer { return buffers.Get().(*Buffer) }
+
+// Return gives a borrowed buffer back.
+func (b *Buffer) Return() { buffers.Put(b) }
+
 // ReadInto copies a block of src to dst, for callers that will change the values.
 func ReadInto(src Source, b Block, dst []float64) error {
 	values, err := src.Read(b, dst)
@@ -152,10 +170,10 @@ func ReadInto(src Source, b Block, dst []float64) error {
 func Load(ctx context.Context, src Source) (*Dense[float64], error) {
 	layout := src.Layout()
 	loaded := New[float64](layout.Shape...)
-	tiling, buffers := layout.Tiles(4*BlockEntries), parallel.NewScratch[Buffer](ctx)
+	tiling, scratch := layout.Tiles(4*BlockEntries), parallel.NewScratch[Buffer](ctx)
 	return loaded, parallel.For(ctx, tiling.Len(), func(worker, i int) error {
 		b := tiling.At(i)
-		values, err := src.Read(b, buffers.Of(worker).Take(b.Len()))
+		values, err := src.Read(b, scratch.Of(worker).Take(b.Len()))
 		if err == nil {
 			loaded.Write(b, values)
 		}

@@ -30,6 +30,20 @@ func (d *Dense[T]) Clone() *Dense[T] {
 	return &Dense[T]{Shape: slices.Clone(d.Shape), Data: slices.Clone(d.Data)}
 }
 
+// Pick returns a copy of the slices with the given indices along an axis.
+func (d *Dense[T]) Pick(axis int, indices []int) *Dense[T] {
+	picked := &Dense[T]{Shape: slices.Clone(d.Shape)}
+	picked.Shape[axis] = len(indices)
+	picked.Data = make([]T, 0, Len(picked.Shape))
+	outer, inner := around(d.Shape, axis)
+	for o := range outer {
+		for _, i := range indices {
+			picked.Data = append(picked.Data, d.Data[(o*d.Shape[axis]+i)*inner:][:inner]...)
+		}
+	}
+	return picked
+}
+
 // Write stores the values of a block.
 func (d *Dense[T]) Write(b Block, values []T) {
 	for run := range b.Runs(Strides(d.Shape)) {

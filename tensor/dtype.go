@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/x448/float16"
 )
 
 // Real lists the Go types that a Dense can hold.
@@ -57,3 +59,15 @@ func (t DType) Size() int { return dtypeSizes[t] }
 
 // IsFloat reports whether the type can hold fractions, infinities and NaN.
 func (t DType) IsFloat() bool { return t <= Float16 }
+
+// Round returns the value nearest to x that a floating-point type can store. Other types leave x as it is.
+func (t DType) Round(x float64) float64 {
+	switch t {
+	case Float32:
+		return float64(float32(x))
+	case Float16:
+		return float64(float16.Fromfloat32(float32(x)).Float32())
+	default:
+		return x
+	}
+}

@@ -39,6 +39,26 @@ func (s *strided[T]) reshape(shape []int) Source {
 	return &view
 }
 
+// reshape keeps the transposition outermost where the new shape only splits axes.
+func (t *transposed) reshape(shape []int) Source {
+	parts, next := make([][]int, len(t.order)), 0
+	for k, size := range t.layout.Shape {
+		for entries := 1; next < len(shape) && (entries < size || shape[next] == 1); next++ {
+			entries *= shape[next]
+			parts[t.order[k]] = append(parts[t.order[k]], next)
+		}
+		if Len(Permute(shape, parts[t.order[k]])) != size {
+			return nil
+		}
+	}
+	stored := slices.Concat(parts...)
+	base, err := Reshape(t.base, Permute(shape, stored))
+	if err != nil {
+		return nil
+	}
+	return Transpose(base, Inverse(stored))
+}
+
 // reshaped keeps its base's Gather, since a reshape moves no position.
 type reshaped struct {
 	Source
@@ -58,6 +78,9 @@ func (r *reshaped) Read(b Block, buf []float64) ([]float64, error) {
 			at, position, end := run.At+i, run.Offset+i*run.Step, run.At+i+length
 			for at < end {
 				piece := leadingBlock(shape, position, end-at)
+				if piece.Len() == b.Len() {
+					return r.Source.Read(piece, buf)
+				}
 				if err := ReadInto(r.Source, piece, buf[at:end]); err != nil {
 					return nil, err
 				}

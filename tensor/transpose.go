@@ -3,7 +3,6 @@ package tensor
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/tensift/tensift/internal/fault"
 )
@@ -36,15 +35,13 @@ type transposed struct {
 	layout Layout
 }
 
-var buffers = sync.Pool{New: func() any { return new(Buffer) }}
-
 func (t *transposed) Layout() Layout { return t.layout }
 
 func (t *transposed) Read(b Block, buf []float64) ([]float64, error) {
 	inverse := Inverse(t.order)
 	stored := Block{Permute(b.Start, inverse), Permute(b.Shape, inverse)}
-	scratch := buffers.Get().(*Buffer)
-	defer buffers.Put(scratch)
+	scratch := Borrow()
+	defer scratch.Return()
 	values, err := t.base.Read(stored, scratch.Take(b.Len()))
 	if err != nil {
 		return nil, err

@@ -120,3 +120,14 @@ func (p *Product) Inner() {
 		}
 	}
 }
+
+// MixRows sets dst to Σ weights[i]·rowᵢ, where the rows, each as long as dst, follow each other in rows.
+func MixRows(dst, weights, rows []float64) {
+	if len(dst) == 1 {
+		dst[0] = Dot(weights, rows)
+		return
+	}
+	var p Product
+	p.M, p.N, p.K, p.C, p.A, p.B, p.ACol, p.BRow = 1, len(dst), len(weights), dst, weights, rows, 1, len(dst)
+	p.Outer()
+}

@@ -1,0 +1,3 @@
+package tensift
+
+func autoMethods() []method { return nil }

@@ -1,0 +1,3 @@
+package tensift
+
+func curMethods() []method { return nil }

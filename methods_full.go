@@ -1,0 +1,3 @@
+package tensift
+
+func fullMethods() []method { return nil }

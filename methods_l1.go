@@ -1,0 +1,3 @@
+package tensift
+
+func l1Methods() []method { return nil }

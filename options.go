@@ -1,0 +1,119 @@
+package tensift
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tensift/tensift/tensor"
+)
+
+// All, as an entry of Options.Rank, leaves that axis uncompressed and makes it the sample axis.
+const All = -1
+
+// Options control Fit. The zero value is the right default. Setting one that the method ignores is an error.
+type Options struct {
+	// Method is a name from Methods. Empty means "auto".
+	Method string
+	// Rank has one entry for each axis, after any reshaping and merging, or one entry for all. Nil has it chosen.
+	Rank []int
+	// Seed selects the random samples and starts. One seed gives one answer at any thread count.
+	Seed uint64
+	// Threads limits the threads that work. 0 means one for each core.
+	Threads int
+	// Progress, if set, receives each stage's name and how much of it is done; a total of 0 means unknown.
+	// It may be called from several goroutines at once.
+	Progress func(stage string, done, total int64)
+
+	// Mask has the shape of the input, and is nonzero where an entry is missing. NaN is always missing.
+	Mask tensor.Source
+	// Missing points to a value that stands for a missing entry.
+	Missing *float64
+
+	// Reshape gives the input another shape, without a copy.
+	Reshape []int
+	// ColumnMajor makes Reshape count entries as MATLAB does, first axis fastest, and the last axis the default sample axis.
+	ColumnMajor bool
+	// MergeAxes lists axes to be treated as one, such as the rows and columns of images.
+	MergeAxes []int
+	// SampleAxis points to the axis, after Reshape, along which samples lie. The default is the first.
+	SampleAxis *int
+
+	// Tolerance is the relative accuracy at which the method stops. 0 means the method's default.
+	Tolerance float64
+	// MaxIterations limits the iterations. 0 means the method's default.
+	MaxIterations int
+	// TimeLimit ends a search early with the best solution so far.
+	TimeLimit time.Duration
+
+	// Sampling is "fiber" or "chidori".
+	Sampling string
+	// Resample draws new indices in each iteration.
+	Resample bool
+	// Oversample is the papers' υ: sample sizes are υ·rank·ln(length).
+	Oversample float64
+	// Decay is the papers' γ: the factor, below 1, by which the threshold falls in each iteration.
+	Decay float64
+	// Threshold is the papers' ζ₀: the first threshold, in the unit of the data.
+	Threshold float64
+}
+
+// UsageError reports options that are wrong whatever the data.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+func usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(format, args...)) }
+
+// setting names an option that only some methods take, as the command line spells it.
+type setting string
+
+const (
+	rankSetting       setting = "rank"
+	toleranceSetting  setting = "tol"
+	iterationsSetting setting = "max-iterations"
+	timeLimitSetting  setting = "time-limit"
+	samplingSetting   setting = "sampling"
+	resampleSetting   setting = "resample"
+	oversampleSetting setting = "oversample"
+	decaySetting      setting = "decay"
+	thresholdSetting  setting = "threshold"
+)
+
+// Check returns a UsageError if the options are wrong whatever the data. Fit calls it too.
+func (o *Options) Check() error {
+	m, err := findMethod(o.Method)
+	if err != nil {
+		return err
+	}
+	within := func(value, limit float64) bool { return value > 0 && value < limit }
+	for _, s := range []struct {
+		name         setting
+		given, valid bool
+		want         string
+	}{
+		{rankSetting, len(o.Rank) > 0, !slices.ContainsFunc(o.Rank, func(r int) bool { return r < 1 && r != All }), "at least 1, or all"},
+		{toleranceSetting, o.Tolerance != 0, within(o.Tolerance, 1), "between 0 and 1"},
+		{iterationsSetting, o.MaxIterations != 0, o.MaxIterations > 0, "positive"},
+		{timeLimitSetting, o.TimeLimit != 0, o.TimeLimit > 0, "positive"},
+		{samplingSetting, o.Sampling != "", o.Sampling == "fiber" || o.Sampling == "chidori", "fiber or chidori"},
+		{resampleSetting, o.Resample, true, ""},
+		{oversampleSetting, o.Oversample != 0, within(o.Oversample, math.Inf(1)), "positive"},
+		{decaySetting, o.Decay != 0, within(o.Decay, 1), "between 0 and 1"},
+		{thresholdSetting, o.Threshold != 0, within(o.Threshold, math.Inf(1)), "positive"},
+	} {
+		if s.given && !slices.Contains(m.takes, s.name) {
+			return usagef("method %s does not use %s", m.name, s.name)
+		}
+		if s.given && !s.valid {
+			return usagef("%s must be %s", s.name, s.want)
+		}
+	}
+	if o.Threads < 0 || o.Threads > maxThreads {
+		return usagef("threads must be between 0 and %d", maxThreads)
+	}
+	return nil
+}
+
+const maxThreads = 4096
