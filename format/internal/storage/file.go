@@ -1,0 +1,165 @@
+// Package storage maps input files, and holds what has to be decoded from them.
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/edsrzf/mmap-go"
+
+	"github.com/tensift/tensift/tensor"
+)
+
+// File is an input's bytes, and the owner of everything that reading them takes.
+type File struct {
+	Path  string
+	Bytes []byte
+	// Others lists the further files that the input consists of.
+	Others  []string
+	cleanup []func() error
+}
+
+// Open maps a file. A folder has no bytes.
+func Open(path string) (*File, error) {
+	f := &File{Path: path}
+	var err error
+	if f.Bytes, err = f.Map(path); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// Map maps a file until f is closed. A pipe is first copied to a temporary file.
+func (f *File) Map(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil || info.IsDir():
+		return nil, err
+	case info.Mode().IsRegular():
+		return f.mapFile(file, int(info.Size()), mmap.RDONLY)
+	case info.Mode()&os.ModeNamedPipe == 0:
+		return nil, fmt.Errorf("%s is not a file, a folder or a pipe", path)
+	}
+	spool, err := f.temporary()
+	if err != nil {
+		return nil, err
+	}
+	size, err := io.Copy(spool, file)
+	if err != nil {
+		return nil, err
+	}
+	return f.mapFile(spool, int(size), mmap.RDONLY)
+}
+
+func (f *File) mapFile(file *os.File, size, access int) ([]byte, error) {
+	if size == 0 {
+		return []byte{}, nil
+	}
+	flags := 0
+	if file == nil {
+		flags = mmap.ANON
+	}
+	mapped, err := mmap.MapRegion(file, size, access, flags, 0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot map %d bytes: %w", size, err)
+	}
+	f.OnClose(mapped.Unmap)
+	return mapped, nil
+}
+
+// View returns a source over bytes that f holds.
+func (f *File) View(raw tensor.Raw) (tensor.Source, error) { return raw.Source() }
+
+// OnClose adds to what Close does.
+func (f *File) OnClose(release func() error) { f.cleanup = append(f.cleanup, release) }
+
+// Close releases everything. No source over the file may be read afterwards.
+func (f *File) Close() (err error) {
+	for _, release := range slices.Backward(f.cleanup) {
+		err = errors.Join(err, release())
+	}
+	f.cleanup = nil
+	return err
+}
+
+func (f *File) temporary() (*os.File, error) {
+	file, err := os.CreateTemp("", "tensift-*")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary file (TMPDIR chooses its place): %w", err)
+	}
+	// Removed at once, the file cannot outlive a killed process. Windows allows that only after closing.
+	if os.Remove(file.Name()) != nil {
+		f.OnClose(func() error { return os.Remove(file.Name()) })
+	}
+	f.OnClose(file.Close)
+	return file, nil
+}
+
+// MaxExpansion bounds decoded bytes over stored bytes in one compressed stream. Deflate cannot exceed 1032.
+const MaxExpansion = 1 << 12
+
+// CheckExpansion refuses a claim that stored bytes cannot bear out.
+func CheckExpansion(decoded, stored int) error {
+	if decoded < 0 || decoded/MaxExpansion > stored {
+		return fmt.Errorf("damaged file: %d compressed bytes claim to hold %d, past the limit of %d times", stored, decoded, MaxExpansion)
+	}
+	return nil
+}
+
+// Inflate holds the next size bytes of a decompressing reader, and reads it to its end so that its checksum is tested.
+func (f *File) Inflate(ctx context.Context, r io.Reader, size int) ([]byte, error) {
+	data, err := f.Alloc(size)
+	for piece := range slices.Chunk(data, 4<<20) {
+		if err = ctx.Err(); err == nil {
+			_, err = io.ReadFull(r, piece)
+		}
+		if err != nil {
+			return nil, Damaged(err)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.Copy(io.Discard, io.LimitReader(r, 1<<16)); err != nil {
+		return nil, Damaged(err)
+	}
+	return data, nil
+}
+
+// ErrTruncated reports a file that ends before its data do.
+var ErrTruncated = errors.New("truncated file: it ends before its data do")
+
+// Damaged words a decoder's error for users.
+func Damaged(err error) error {
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return ErrTruncated
+	case err == nil, errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return err
+	}
+	return fmt.Errorf("damaged file: %w", err)
+}
+
+// Alloc returns zeroed bytes that last until f is closed: in memory if they are few, else in a temporary file.
+func (f *File) Alloc(size int) ([]byte, error) {
+	if size <= 256<<20 {
+		return make([]byte, size), nil
+	}
+	file, err := f.temporary()
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Truncate(int64(size)); err != nil {
+		return nil, err
+	}
+	return f.mapFile(file, size, mmap.RDWR)
+}
