@@ -19,7 +19,7 @@ import (
 
 // Result is a fitted model and what is known of its quality.
 type Result struct {
-	Model *tucker.Model `json:"-"`
+	Model *Model `json:"-"`
 
 	Method      string      `json:"method"`
 	Shape       []int       `json:"shape"`
@@ -41,7 +41,10 @@ func Fit(ctx context.Context, x tensor.Source, o Options) (*Result, error) {
 		return nil, err
 	}
 	m, _ := findMethod(o.Method)
-	ctx = progress.With(parallel.WithThreads(ctx, o.Threads), o.Progress)
+	ctx = parallel.WithThreads(ctx, o.Threads)
+	if o.Progress != nil {
+		ctx = progress.With(ctx, o.Progress)
+	}
 	if o.Mask != nil && !slices.Equal(o.Mask.Layout().Shape, x.Layout().Shape) {
 		return nil, fmt.Errorf("the mask has shape %v, but the input has %v", o.Mask.Layout().Shape, x.Layout().Shape)
 	}
@@ -80,7 +83,7 @@ func Fit(ctx context.Context, x tensor.Source, o Options) (*Result, error) {
 			*value *= in.unit
 		}
 	}
-	return &Result{Model: plan.adopt(s.Model, a.view), Method: m.name, Shape: plan.shape, Rank: s.Model.Rank(), Stop: s.Stop,
+	return &Result{Model: &Model{plan.adopt(s.Model, a.view), plan.shape, plan.groups, plan.sampleAxis}, Method: m.name, Shape: plan.shape, Rank: s.Model.Rank(), Stop: s.Stop,
 		Iterations: s.Iterations, EntriesRead: in.entries.Load(), Seconds: time.Since(start).Seconds(),
 		Objective: s.objective, UpperBound: s.upperBound, Optimal: s.optimal}, nil
 }

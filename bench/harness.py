@@ -1,0 +1,117 @@
+"""What the benchmarks share: test problems, timing, and the rows of the table."""
+
+import functools
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+Array = NDArray[Any]
+ROOT = Path(__file__).resolve().parent.parent
+_scratch = tempfile.TemporaryDirectory(prefix="tensift-bench-")
+SCRATCH = Path(_scratch.name)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One job, timed in tensift and in its fastest peer in the same run."""
+
+    job: str
+    seconds: float
+    peer: str = ""
+    peer_seconds: float | None = None
+    note: str = ""
+
+
+@functools.cache
+def binary() -> str:
+    """The program named by $TENSIFT, or else one built from this checkout."""
+    if "TENSIFT" in os.environ:
+        return os.environ["TENSIFT"]
+    subprocess.run(["go", "build", "-o", SCRATCH / "tensift", "./cmd/tensift"], cwd=ROOT, check=True)
+    return str(SCRATCH / "tensift")
+
+
+def tensift(*args: object) -> str:
+    """Runs the command line and returns its output. A failed verdict is not an error here."""
+    done = subprocess.run([binary(), *map(str, args)], capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 3):
+        raise RuntimeError(done.stderr.strip())
+    return done.stdout
+
+
+def fit(path: Path, *flags: object) -> dict[str, Any]:
+    """A whole process, from file to model. Returns the summary and leaves the model for fitted()."""
+    (SCRATCH / "model.npz").unlink(missing_ok=True)
+    summary: dict[str, Any] = json.loads(tensift("fit", path, "-o", SCRATCH / "model.npz", "--json", *flags))
+    return summary
+
+
+def fitted() -> Array:
+    """The low-rank part of the last fit."""
+    with np.load(SCRATCH / "model.npz") as model:
+        factors = [model[f"factor_{k}"] for k in range(model["core"].ndim)]
+        return expand(model["core"], factors).reshape(model["shape"]).transpose(model.get("axis_order"))
+
+
+def save(x: Array, name: str = "x.npy") -> Path:
+    np.save(SCRATCH / name, x)
+    return SCRATCH / name
+
+
+def mode_product(x: Array, matrix: Array, mode: int) -> Array:
+    return np.moveaxis(np.tensordot(matrix, x, (1, mode)), 0, mode)
+
+
+def expand(core: Array, factors: Sequence[Array]) -> Array:
+    for mode in reversed(range(len(factors))):
+        if factors[mode].size:
+            core = mode_product(core, factors[mode], mode)
+    return core
+
+
+def planted(
+    rng: np.random.Generator,
+    shape: Sequence[int],
+    rank: Sequence[int],
+    outliers: float = 0.1,
+    size: float = 1.0,
+    noise: float = 0.0,
+) -> tuple[Array, Array]:
+    """A Gaussian Tucker tensor with outliers uniform within size * mean|L|. Returns it and its low-rank part."""
+    factors = [rng.standard_normal(sides) for sides in zip(shape, rank, strict=True)]
+    low = np.ascontiguousarray(expand(rng.standard_normal(rank), factors))
+    x = low + noise * low.std() * rng.standard_normal(shape) if noise else low.copy()
+    hit = rng.random(shape, dtype=np.float32) < outliers
+    x[hit] += size * np.abs(low).mean() * rng.uniform(-1, 1, hit.sum())
+    return x, low
+
+
+def relative_error(estimate: Array, truth: Array) -> float:
+    return float(np.linalg.norm(estimate - truth) / np.linalg.norm(truth))
+
+
+def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
+    """The median time of up to 15 runs after a warm-up. A job that uses up the budget at once is run only once."""
+    times: list[float] = []
+    while len(times) < 16 and sum(times) < budget:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[1:] or times))
+
+
+def peer_seconds(job: Callable[[], object], budget: float = 1.0) -> float:
+    """The time of a peer at the better of one thread and all."""
+    with threadpool_limits(1):
+        single = seconds(job, budget)
+    return min(single, seconds(job, budget))
