@@ -6,10 +6,12 @@ require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/edsrzf/mmap-go v1.2.0
 	github.com/klauspost/compress v1.21.0
+	github.com/maruel/natural v1.3.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.1.0
 	github.com/x448/float16 v0.8.4
-	golang.org/x/sys v0.50.0
+	golang.org/x/image v0.49.0
+	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.48.0
 	gonum.org/v1/gonum v0.17.0
 	pgregory.net/rapid v1.3.0

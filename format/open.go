@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tensift/tensift/format/images"
 	"github.com/tensift/tensift/format/internal/array"
 	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/internal/fault"
@@ -78,6 +79,9 @@ func OpenFile(ctx context.Context, path string, opts Options) (*File, error) {
 }
 
 func detect(f *storage.File, _ Options) (codec, error) {
+	if f.Bytes == nil {
+		return codec{name: "images", read: images.ReadFolder}, nil
+	}
 	if len(f.Bytes) == 0 {
 		return codec{}, errors.New("the file is empty")
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/tensift/tensift/format/images"
 	"github.com/tensift/tensift/format/internal/array"
 	"github.com/tensift/tensift/format/internal/npy"
 	"github.com/tensift/tensift/format/output"
@@ -15,9 +16,15 @@ import (
 
 // Check reports, before any work is done, why Write could not put an array of this shape at path.
 // The path itself is for output.Batch.Check to judge.
-func Check(path string, _ []int, _ Meta) error {
-	_, err := writer(path, func(c codec) bool { return c.write != nil || c.writeAll != nil })
-	return err
+func Check(path string, shape []int, meta Meta) error {
+	if output.IsFolder(path) {
+		return images.CheckFolder(path, shape, meta)
+	}
+	c, err := writer(path, func(c codec) bool { return c.write != nil || c.writeAll != nil })
+	if err != nil || c.check == nil {
+		return err
+	}
+	return output.Failed(path, c.check(shape, meta))
 }
 
 // CheckAll reports, before any work is done, why WriteAll could not write to path.
@@ -44,6 +51,9 @@ func writer(path string, able func(codec) bool) (codec, error) {
 func Write(ctx context.Context, batch *output.Batch, path string, src tensor.Source, meta Meta) error {
 	if err := Check(path, src.Layout().Shape, meta); err != nil {
 		return err
+	}
+	if output.IsFolder(path) {
+		return images.WriteFolder(ctx, batch, path, src, meta)
 	}
 	c, _ := byExtension(path)
 	if c.write == nil {

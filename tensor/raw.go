@@ -22,6 +22,8 @@ type Raw struct {
 	Strides []int
 	// Origin is the offset in Bytes of the entry whose indices are all 0.
 	Origin int
+	// Pager is nil unless Bytes may have to be fetched from storage.
+	Pager Pager
 }
 
 // FortranStrides returns the strides in bytes of an array whose first axis varies fastest.
@@ -125,5 +127,5 @@ func viewAs[T Real](r Raw, decode func(T) float64) Source {
 		}
 	}
 	data := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), len(bytes)/size)
-	return &strided[T]{data: data, origin: r.Origin / size, shape: r.Shape, strides: strides, dtype: r.Type, decode: decode}
+	return &strided[T]{data: data, origin: r.Origin / size, shape: r.Shape, strides: strides, dtype: r.Type, decode: decode, pager: r.Pager}
 }

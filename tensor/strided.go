@@ -16,6 +16,7 @@ type strided[T Real] struct {
 	shape, strides []int
 	dtype          DType
 	decode         func(T) float64 // nil where a Go conversion does it
+	pager          Pager
 }
 
 func (s *strided[T]) Layout() Layout { return Layout{Shape: s.shape, Type: s.dtype} }
@@ -55,6 +56,13 @@ func (s *strided[T]) at(offset int) float64 {
 const gatherTask = 1 << 12
 
 func (s *strided[T]) Gather(ctx context.Context, picks ...Pick) error {
+	if s.pager != nil {
+		return s.pager.Gather(ctx, picks, s.offset, s.gather)
+	}
+	return s.gather(ctx, picks...)
+}
+
+func (s *strided[T]) gather(ctx context.Context, picks ...Pick) error {
 	plain := s.decode == nil && slices.Equal(s.strides, Strides(s.shape))
 	var tasks []Pick
 	for _, p := range picks {

@@ -20,6 +20,9 @@ var installed = sync.OnceValue(func() float64 {
 	return limit
 })
 
+// Limit returns the least of the machine's memory, the container's limit and GOMEMLIMIT, in bytes.
+func Limit() float64 { return min(installed(), float64(debug.SetMemoryLimit(-1))) }
+
 // Require returns an error unless the bytes fit in the machine's memory, the container's limit and GOMEMLIMIT.
 // The error says what needs them, and names an alternative such as "method auto".
 func Require(bytes float64, what, alternative string) error {
@@ -27,7 +30,7 @@ func Require(bytes float64, what, alternative string) error {
 	if bytes <= always {
 		return nil
 	}
-	if limit := min(installed(), float64(debug.SetMemoryLimit(-1))); bytes > 0.9*limit {
+	if limit := Limit(); bytes > 0.9*limit {
 		return fmt.Errorf("%s needs %.1f GB of memory, and there are %.1f GB: use %s, which needs far less", what, bytes/1e9, limit/1e9, alternative)
 	}
 	return nil

@@ -2,15 +2,19 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/edsrzf/mmap-go"
 
+	"github.com/tensift/tensift/internal/fault"
+	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -77,7 +81,15 @@ func (f *File) mapFile(file *os.File, size, access int) ([]byte, error) {
 }
 
 // View returns a source over bytes that f holds.
-func (f *File) View(raw tensor.Raw) (tensor.Source, error) { return raw.Source() }
+func (f *File) View(raw tensor.Raw) (tensor.Source, error) {
+	if len(raw.Bytes) >= pagedSize {
+		raw.Pager = newPager(raw.Bytes, raw.Origin%raw.Type.Size())
+	}
+	return raw.Source()
+}
+
+// pagedSize is the size below which reading a whole file costs less than choosing its pages.
+const pagedSize = 4 << 20
 
 // OnClose adds to what Close does.
 func (f *File) OnClose(release func() error) { f.cleanup = append(f.cleanup, release) }
@@ -149,17 +161,54 @@ func Damaged(err error) error {
 	return fmt.Errorf("damaged file: %w", err)
 }
 
-// Alloc returns zeroed bytes that last until f is closed: in memory if they are few, else in a temporary file.
+// Alloc returns zeroed bytes that last until f is closed. They lie in a temporary file if they would take more than
+// a quarter of the memory.
 func (f *File) Alloc(size int) ([]byte, error) {
-	if size <= 256<<20 {
+	if size <= 2<<20 {
 		return make([]byte, size), nil
+	}
+	if size <= 16<<20 || float64(size) <= memory.Limit()/4 {
+		data, err := f.mapFile(nil, size, mmap.RDWR)
+		preferHugePages(data)
+		return data, err
 	}
 	file, err := f.temporary()
 	if err != nil {
 		return nil, err
 	}
-	if err := file.Truncate(int64(size)); err != nil {
-		return nil, err
+	if err := reserve(file, size); err != nil {
+		return nil, fmt.Errorf("decoding needs %.1f GB in %s (TMPDIR chooses the place): %w", float64(size)/1e9, os.TempDir(), err)
 	}
 	return f.mapFile(file, size, mmap.RDWR)
+}
+
+var borrowed = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Borrow lends a file's bytes to use. It suits many small files, which are read faster than they are mapped.
+func Borrow(path string, use func(data []byte) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffer := borrowed.Get().(*bytes.Buffer)
+	defer borrowed.Put(buffer)
+	buffer.Reset()
+	const small = 256 << 10
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() <= small {
+		if _, err := buffer.ReadFrom(io.LimitReader(file, small)); err != nil {
+			return err
+		}
+		return use(buffer.Bytes())
+	}
+	var f File
+	data, err := f.mapFile(file, int(info.Size()), mmap.RDONLY)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fault.Guard(func() error { return use(data) }), f.Close())
 }
