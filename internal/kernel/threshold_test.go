@@ -1,0 +1,20 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestHardThreshold(t *testing.T) {
+	low := []float64{1, 1, 1, 1, 1}
+	if sum := HardThreshold(low, []float64{3, -2, math.NaN(), math.Inf(-1), 0}, 2); sum != 5 || !slices.Equal(low, []float64{3, 1, 1, 1, 0}) {
+		t.Errorf("got %v and the sum %v", low, sum)
+	}
+	agree(t, func(rng *rand.Rand, n int) []float64 {
+		low, x := gaussian(rng, n+9), gaussian(rng, n+9)
+		x[rng.IntN(n+1)], x[rng.IntN(n+1)], x[rng.IntN(n+1)] = math.NaN(), math.Inf(1), -1e300
+		return append(low, HardThreshold(low[:n], x, 1))
+	})
+}
