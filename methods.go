@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tensift/tensift/cur"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -57,6 +58,10 @@ type solution struct {
 	// upperBound and optimal come from exact search.
 	upperBound *float64
 	optimal    *bool
+	// parts come from the CUR methods; parts.Arrays() names them for the model file. They refer to the axes and indices
+	// of problem.x. An array whose Values are not nil (R, each C and each U) is in the unit of problem.x: scale those in
+	// place, unless the unit is 1. C can be tens of megabytes, and is stored transposed: write it without a copy.
+	parts *cur.Parts
 }
 
 func methodTable() []method {

@@ -1,0 +1,161 @@
+package cur
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tensift/tensift/internal/linalg"
+	"github.com/tensift/tensift/internal/random"
+	"github.com/tensift/tensift/tensor"
+)
+
+// design is the size of a sample.
+type design struct {
+	shape    []int
+	sampling Sampling
+	// indices[k] is |Iₖ| and fibres[k] is |Jₖ|.
+	indices, fibres []int
+}
+
+func newDesign(shape, rank []int, settings Settings) design {
+	d := design{shape: shape, sampling: settings.Sampling}
+	count := func(rank, of int) int {
+		return int(min(float64(of), max(float64(rank), math.Ceil(settings.Oversample*float64(rank)*math.Log(float64(of))))))
+	}
+	for k, size := range shape {
+		d.indices = append(d.indices, count(rank[k], size))
+		d.fibres = append(d.fibres, count(rank[k], tensor.Len(shape)/size))
+	}
+	if d.sampling == Chidori {
+		for k := range shape {
+			d.fibres[k] = tensor.Len(d.indices) / d.indices[k]
+		}
+	}
+	return d
+}
+
+// entries returns how many entries one draw reads.
+func (d design) entries() float64 {
+	entries := float64(tensor.Len(d.indices))
+	for k, size := range d.shape {
+		entries += float64(size * d.fibres[k])
+	}
+	return entries
+}
+
+// complete reports whether the sample is the whole tensor, so that every draw is the same.
+func (d design) complete() bool {
+	for k, size := range d.shape {
+		if d.indices[k] < size || size*d.fibres[k] < tensor.Len(d.shape) {
+			return false
+		}
+	}
+	return true
+}
+
+// sample holds the entries of one draw, as they were read.
+type sample struct {
+	design
+	axes []axisSample
+	// core is R, with one row for each index of the first axis.
+	core tensor.Matrix
+}
+
+// axisSample is the part of a sample that belongs to one axis.
+type axisSample struct {
+	// indices is Iₖ. starts is Jₖ, as the position of each fibre's first entry.
+	indices, starts []int
+	// along lists how far each entry of a fibre lies from its first.
+	along []int
+	// fibres is Cₖᵀ and cross is Uₖᵀ: each has one row for each fibre.
+	fibres, cross tensor.Matrix
+}
+
+func newSample(d design) *sample {
+	s := &sample{design: d, axes: make([]axisSample, len(d.shape))}
+	s.core = linalg.New(d.indices[0], tensor.Len(d.indices[1:]))
+	for k, stride := range tensor.Strides(d.shape) {
+		s.axes[k] = axisSample{
+			along:  grid([]int{0}, tensor.Count(d.shape[k]), stride),
+			fibres: linalg.New(d.fibres[k], d.shape[k]),
+			cross:  linalg.New(d.fibres[k], d.indices[k]),
+		}
+	}
+	return s
+}
+
+// grid returns each of the positions moved to each of the indices of a further axis, in C order.
+func grid(positions, indices []int, stride int) []int {
+	moved := make([]int, 0, len(positions)*len(indices))
+	for _, position := range positions {
+		for _, i := range indices {
+			moved = append(moved, position+i*stride)
+		}
+	}
+	return moved
+}
+
+// through returns the starts of the fibres along an axis that pass through R.
+func (s *sample) through(axis int) []int {
+	starts := []int{0}
+	for k, stride := range tensor.Strides(s.shape) {
+		if k != axis {
+			starts = grid(starts, s.axes[k].indices, stride)
+		}
+	}
+	return starts
+}
+
+// draw chooses new indices and fibres, and reads them in one batch.
+func (s *sample) draw(ctx context.Context, x tensor.Source, rng *rand.Rand) error {
+	for k, size := range s.shape {
+		s.axes[k].indices = random.Subset(rng, size, s.indices[k])
+	}
+	var picks []tensor.Pick
+	strides := tensor.Strides(s.shape)
+	for k, size := range s.shape {
+		a := &s.axes[k]
+		if s.sampling == Chidori {
+			a.starts = s.through(k)
+		} else {
+			a.starts = random.Subset(rng, tensor.Len(s.shape)/size, s.fibres[k])
+			for j, column := range a.starts {
+				a.starts[j] = column/strides[k]*size*strides[k] + column%strides[k]
+			}
+		}
+		picks = append(picks, tensor.Pick{Rows: a.starts, Cols: a.along, Dst: a.fibres.Data})
+	}
+	if s.sampling == Fiber {
+		picks = append(picks, tensor.Pick{Rows: grid([]int{0}, s.axes[0].indices, strides[0]), Cols: s.through(0), Dst: s.core.Data})
+	}
+	if err := x.Gather(ctx, picks...); err != nil {
+		return err
+	}
+	for _, a := range s.axes {
+		pickColumns(a.cross, a.fibres, a.indices)
+	}
+	if s.sampling == Chidori {
+		copy(s.core.Data, s.axes[len(s.axes)-1].cross.Data)
+	}
+	return nil
+}
+
+// columns returns Jₖ as columns of the unfolding X₍ₖ₎.
+func (s *sample) columns(axis int) []int {
+	stride, columns := tensor.Strides(s.shape)[axis], slices.Clone(s.axes[axis].starts)
+	for j, start := range columns {
+		columns[j] = start/(s.shape[axis]*stride)*stride + start%stride
+	}
+	return columns
+}
+
+func pickColumns(dst, src tensor.Matrix, columns []int) {
+	for i := range src.Rows {
+		to, from := dst.Row(i)[:len(columns)], src.Row(i)
+		for j, column := range columns {
+			to[j] = from[column]
+		}
+	}
+}

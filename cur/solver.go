@@ -1,0 +1,173 @@
+package cur
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tensift/tensift/internal/linalg"
+	"github.com/tensift/tensift/internal/memory"
+	"github.com/tensift/tensift/internal/parallel"
+	"github.com/tensift/tensift/internal/random"
+	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
+)
+
+// solver holds a sample and the estimate L, and takes one CUR step at a time.
+//
+// L = R ×ₖ CₖUₖ⁺ is kept in Tucker form. With Uₖ⁺ = Wₖᵀ·Vₖ, where the rₖ rows of Vₖ are orthonormal,
+// factor k is Cₖ·Wₖᵀ and the core is R ×ₖ Vₖ.
+type solver struct {
+	*sample
+	ctx context.Context
+	x   tensor.Source
+	rng *rand.Rand
+	// asked is the rank of the result. rank is lower where the other axes cannot bear that out.
+	asked, rank []int
+
+	// model is L. before is the estimate that the last step started from, and limit is that step's threshold.
+	model, before *tucker.Model
+	limit         float64
+	steps         int
+
+	modes     []mode
+	corePanel panel
+	slab      tensor.Matrix // V₀·R₍₀₎
+	work      tensor.Workspace
+	projector projector
+}
+
+// mode is the solver's state along one axis.
+type mode struct {
+	// fibres and cross are Cₖᵀ and Uₖᵀ beside their estimates.
+	fibres, cross panel
+	// factor is the transpose of the model's.
+	factor tensor.Matrix
+	// expanded holds Chidori's coefficients.
+	expanded tensor.Buffer
+	inverse
+}
+
+func newSolver(ctx context.Context, x tensor.Source, settings Settings) (*solver, error) {
+	shape, rank := x.Layout().Shape, slices.Clone(settings.Rank)
+	if err := checkRank(shape, rank); err != nil {
+		return nil, err
+	}
+	for k := range rank {
+		rank[k] = min(rank[k], tensor.Len(rank)/rank[k])
+	}
+	d := newDesign(shape, rank, settings)
+	if err := memory.Require(8*d.footprint(rank), "the CUR sample", "a lower rank, less oversampling or method auto"); err != nil {
+		return nil, err
+	}
+	s := &solver{sample: newSample(d), ctx: ctx, x: x, rng: random.New(settings.Seed, 0xc02), asked: settings.Rank, rank: rank}
+	s.model = &tucker.Model{Core: tensor.New[float64](rank...)}
+	for k, r := range rank {
+		s.model.Factors = append(s.model.Factors, linalg.New(shape[k], r))
+		s.modes = append(s.modes, mode{
+			fibres:  panel{seen: s.axes[k].fibres, basis: linalg.New(r, shape[k])},
+			cross:   panel{seen: s.axes[k].cross, basis: linalg.New(r, d.indices[k])},
+			factor:  linalg.New(r, shape[k]),
+			inverse: newInverse(r, d.indices[k], d.fibres[k], s.rng.Uint64()),
+		})
+	}
+	s.before, s.slab = s.model.Clone(), linalg.New(rank[0], s.core.Cols)
+	s.projector.scratch = parallel.NewScratch[tensor.Buffer](ctx)
+	return s, nil
+}
+
+func checkRank(shape, rank []int) error {
+	if err := tensor.CheckShape(shape); err != nil {
+		return err
+	}
+	if len(shape) < 2 || len(rank) != len(shape) {
+		return fmt.Errorf("shape %v and rank %v need the same number of entries, at least 2", shape, rank)
+	}
+	for k, r := range rank {
+		if r < 1 || r > shape[k] {
+			return fmt.Errorf("rank %d for axis %d is not between 1 and its length, %d", r, k, shape[k])
+		}
+	}
+	return nil
+}
+
+// footprint returns about how many values the solver holds.
+func (d design) footprint(rank []int) float64 {
+	values := d.entries()
+	for k, r := range rank {
+		values += float64(d.fibres[k])*float64(2*d.indices[k]+3*r+1) + float64(d.shape[k])*float64(5*r+1)
+	}
+	return values
+}
+
+// draw reads a new sample.
+func (s *solver) draw() error { return s.sample.draw(s.ctx, s.x, s.rng) }
+
+// estimate sets L beside each panel of the sample.
+func (s *solver) estimate() {
+	picked := make([]tensor.Matrix, len(s.modes))
+	for k := range s.modes {
+		m := &s.modes[k]
+		m.fibres.basis.Copy(m.factor)
+		pickColumns(m.cross.basis, m.factor, s.axes[k].indices)
+		picked[k] = m.cross.basis.T()
+	}
+	// through returns the coefficients of the fibres that pass through R, as columns.
+	through := func(k int) tensor.Matrix {
+		others := slices.Clone(picked)
+		others[k] = tensor.Matrix{}
+		return tensor.Unfold(s.work.Multiply(s.modes[k].expanded.Take(tensor.Len(s.indices)/s.indices[k]*s.rank[k]), s.model.Core, others), k)
+	}
+	s.corePanel = panel{s.core, picked[0], through(0)}
+	for k := range s.modes {
+		m := &s.modes[k]
+		switch {
+		case s.sampling == Fiber:
+			m.fibres.coefficients = s.model.Coefficients(k, s.axes[k].starts)
+		case k == 0:
+			m.fibres.coefficients = s.corePanel.basis.T()
+		default:
+			m.fibres.coefficients = through(k).T()
+		}
+		m.cross.coefficients = m.fibres.coefficients
+	}
+}
+
+// step takes every sampled entry further than limit from L as an outlier, and replaces L by the CUR decomposition of
+// what is left. It returns ‖X − L − S‖² over the sample. L must have been estimated on the present sample.
+func (s *solver) step(limit float64) (residual float64, err error) {
+	err = parallel.For(s.ctx, len(s.modes), func(worker, k int) error {
+		m := &s.modes[k]
+		m.cross.cleanInto(m.cleaned, limit, s.projector.scratch.Of(worker))
+		return m.invert(s.ctx, m.cross.basis, s.steps == 0)
+	})
+	if err != nil {
+		return 0, err
+	}
+	jobs, bases := []projection{{s.corePanel, s.slab, s.modes[0].basis}}, make([]tensor.Matrix, len(s.modes))
+	for k := range s.modes {
+		m := &s.modes[k]
+		jobs, bases[k] = append(jobs, projection{m.fibres, m.factor, m.weights}), m.basis
+	}
+	if residual, err = s.projector.run(s.ctx, limit, jobs); err != nil {
+		return 0, err
+	}
+	s.model, s.before, s.limit = s.before, s.model, limit
+	s.steps++
+	bases[0] = tensor.Matrix{}
+	s.work.Multiply(s.model.Core.Data, &tensor.Dense[float64]{Shape: slices.Concat(s.rank[:1], s.indices[1:]), Data: s.slab.Data}, bases)
+	for k, factor := range s.model.Factors {
+		factor.Copy(s.modes[k].factor.T())
+	}
+	return residual, nil
+}
+
+// found returns the rank of each Uₖ in the last step.
+func (s *solver) found() []int {
+	found := make([]int, len(s.modes))
+	for k := range s.modes {
+		found[k] = s.modes[k].rank
+	}
+	return found
+}
