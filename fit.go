@@ -70,7 +70,7 @@ func Fit(ctx context.Context, x tensor.Source, o Options) (*Result, error) {
 	p := &problem{x: tensor.Transpose(in, tensor.Inverse(a.order)), sampleAxis: plan.sampleAxis, unit: in.unit, Options: o}
 	if plan.rankGiven() {
 		p.rank = plan.rank
-	} else if !m.choosesRank {
+	} else if !m.choosesRank && o.MaxError == 0 {
 		return nil, usagef("method %s needs a rank", m.name)
 	}
 	s, err := m.run(ctx, p)

@@ -1,3 +1,46 @@
 package tensift
 
-func fullMethods() []method { return nil }
+import (
+	"context"
+
+	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
+)
+
+func fullMethods() []method {
+	sweeps := []setting{rankSetting, maxErrorSetting, toleranceSetting, iterationsSetting}
+	return []method{
+		{name: "hosvd", summary: "least squares: the leading singular vectors of each unfolding",
+			takes: []setting{rankSetting, maxErrorSetting, sequentialSetting}, run: leastSquares(tucker.HOSVD)},
+		{name: "hooi", summary: "least squares: HOSVD refined one factor at a time",
+			takes: sweeps, run: leastSquares(tucker.HOOI)},
+		{name: "glram", summary: "least squares: HOOI with the sample axis uncompressed",
+			form: keepsSamples, takes: sweeps, run: onSamples(tucker.GLRAM)},
+		{name: "pca", summary: "least squares: principal components of the flattened samples, not centred",
+			form: unfoldedKeepsSamples, takes: []setting{rankSetting, maxErrorSetting}, run: onSamples(tucker.PCA)},
+	}
+}
+
+func leastSquaresSettings(p *problem) tucker.Settings {
+	return tucker.Settings{Rank: p.rank, MaxError: p.MaxError, Sequential: p.Sequential,
+		Tolerance: p.Tolerance, MaxIterations: p.MaxIterations, Seed: p.Seed}
+}
+
+func leastSquares(solve func(context.Context, tensor.Source, tucker.Settings) (*tucker.Fit, error)) func(context.Context, *problem) (*solution, error) {
+	return func(ctx context.Context, p *problem) (*solution, error) {
+		return solved(solve(ctx, p.x, leastSquaresSettings(p)))
+	}
+}
+
+func onSamples(solve func(context.Context, tensor.Source, int, tucker.Settings) (*tucker.Fit, error)) func(context.Context, *problem) (*solution, error) {
+	return func(ctx context.Context, p *problem) (*solution, error) {
+		return solved(solve(ctx, p.x, p.sampleAxis, leastSquaresSettings(p)))
+	}
+}
+
+func solved(fit *tucker.Fit, err error) (*solution, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &solution{Fit: *fit}, nil
+}

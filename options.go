@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
 )
 
 // All, as an entry of Options.Rank, leaves that axis uncompressed and makes it the sample axis.
@@ -47,6 +48,11 @@ type Options struct {
 	// TimeLimit ends a search early with the best solution so far.
 	TimeLimit time.Duration
 
+	// MaxError, in place of Rank, has a least-squares method choose ranks that keep its relative error within this.
+	MaxError float64
+	// Sequential makes HOSVD truncate each axis before it looks at the next.
+	Sequential bool
+
 	// Sampling is "fiber" or "chidori".
 	Sampling string
 	// Resample draws new indices in each iteration.
@@ -74,6 +80,8 @@ const (
 	toleranceSetting  setting = "tol"
 	iterationsSetting setting = "max-iterations"
 	timeLimitSetting  setting = "time-limit"
+	maxErrorSetting   setting = "max-error"
+	sequentialSetting setting = "sequential"
 	samplingSetting   setting = "sampling"
 	resampleSetting   setting = "resample"
 	oversampleSetting setting = "oversample"
@@ -97,6 +105,8 @@ func (o *Options) Check() error {
 		{toleranceSetting, o.Tolerance != 0, within(o.Tolerance, 1), "between 0 and 1"},
 		{iterationsSetting, o.MaxIterations != 0, o.MaxIterations > 0, "positive"},
 		{timeLimitSetting, o.TimeLimit != 0, o.TimeLimit > 0, "positive"},
+		{maxErrorSetting, o.MaxError != 0, o.MaxError >= tucker.LeastMaxError && o.MaxError < 1 && len(o.Rank) == 0, "between 1e-7 and 1, and given in place of rank"},
+		{sequentialSetting, o.Sequential, true, ""},
 		{samplingSetting, o.Sampling != "", o.Sampling == "fiber" || o.Sampling == "chidori", "fiber or chidori"},
 		{resampleSetting, o.Resample, true, ""},
 		{oversampleSetting, o.Oversample != 0, within(o.Oversample, math.Inf(1)), "positive"},

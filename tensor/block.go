@@ -88,15 +88,20 @@ func (l Layout) Tiles(entries int) Tiling {
 
 // grow repeats tile along the last axes, in even pieces, while it has at most the given number of entries.
 func grow(shape, tile []int, entries int) Tiling {
+	t := Tiling{shape, tile}
 	for k, size := range slices.Backward(shape) {
-		units := ceilDiv(size, tile[k])
-		pieces := ceilDiv(units, max(1, entries/Len(tile)))
-		tile[k] = min(size, tile[k]*ceilDiv(units, pieces))
-		if pieces > 1 {
+		if t.extend(k, entries); tile[k] < size {
 			break
 		}
 	}
-	return Tiling{shape, tile}
+	return t
+}
+
+// extend is grow along one axis.
+func (t Tiling) extend(axis, entries int) {
+	units := ceilDiv(t.Shape[axis], t.Tile[axis])
+	pieces := ceilDiv(units, max(1, entries/Len(t.Tile)))
+	t.Tile[axis] = min(t.Shape[axis], t.Tile[axis]*ceilDiv(units, pieces))
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

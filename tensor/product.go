@@ -26,12 +26,14 @@ func unfolding(x *Dense[float64], mode int) (count int, panel func(i int) Matrix
 
 // Unfold returns X₍ₘ₎: one row for each index of the mode, and the other axes in C order along the columns.
 // For the first and last mode it is a view of x.
-func Unfold(x *Dense[float64], mode int) Matrix {
+func Unfold(x *Dense[float64], mode int) Matrix { return unfoldInto(new(Buffer), x, mode) }
+
+func unfoldInto(scratch *Buffer, x *Dense[float64], mode int) Matrix {
 	count, panel := unfolding(x, mode)
 	if count == 1 {
 		return panel(0)
 	}
-	unfolded := linalg.New(x.Shape[mode], len(x.Data)/x.Shape[mode])
+	unfolded := linalg.From(x.Shape[mode], len(x.Data)/x.Shape[mode], scratch.Take(len(x.Data)))
 	for i, width := 0, unfolded.Cols/count; i < count; i++ {
 		unfolded.ColRange(i*width, (i+1)*width).Copy(panel(i))
 	}

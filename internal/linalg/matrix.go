@@ -91,10 +91,24 @@ func (m Matrix) PickRows(rows []int) Matrix {
 
 // Copy overwrites m with src, which has the same size.
 func (m Matrix) Copy(src Matrix) {
-	if m.Cols >= 8 && m.ColStride == 1 && src.ColStride == 1 {
+	if m.Rows == 0 || m.Cols == 0 {
+		return
+	}
+	if m.ColStride != 1 {
+		m, src = m.T(), src.T()
+	}
+	switch {
+	case m.ColStride != 1:
+	case src.ColStride == 1 && m.RowStride == m.Cols && src.RowStride == m.Cols:
+		copy(m.Data[:m.Rows*m.Cols], src.Data)
+		return
+	case src.ColStride == 1 && m.Cols >= 8:
 		for i := range m.Rows {
 			copy(m.Row(i), src.Row(i))
 		}
+		return
+	case src.RowStride == 1 && m.Cols >= 4:
+		kernel.Transpose(m.Data, m.RowStride, src.Data, src.ColStride, m.Cols, m.Rows)
 		return
 	}
 	if m.Cols < m.Rows {

@@ -157,3 +157,21 @@ func byInner(c, a, b Matrix, add bool) {
 		}
 	})
 }
+
+// AddGram adds A·Aᵀ to the lower triangle of C, at about half the cost of MulAdd. It may change the rest of C.
+func AddGram(c, a Matrix) {
+	const strip = 32
+	if a.Rows <= strip {
+		MulAdd(c, a, a.T())
+		return
+	}
+	for k := 0; k < a.Cols; k += blockDepth {
+		withRows(a.ColRange(k, min(k+blockDepth, a.Cols)).T(), func(at Matrix) {
+			for j := 0; j < a.Rows; j += strip {
+				end := min(j+strip, a.Rows)
+				p := product(c.RowRange(j, a.Rows).ColRange(j, end), at.ColRange(j, a.Rows).T(), at.ColRange(j, end), true)
+				p.Outer()
+			}
+		})
+	}
+}
