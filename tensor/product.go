@@ -13,15 +13,25 @@ type Matrix = linalg.Matrix
 // around returns the number of entries before and after an axis.
 func around(shape []int, mode int) (outer, inner int) { return Len(shape[:mode]), Len(shape[mode+1:]) }
 
-// unfolding returns the number of panels that make up the unfolding of x along a mode, and a function that views each.
-// A panel has one row for each index of the mode.
-func unfolding(x *Dense[float64], mode int) (count int, panel func(i int) Matrix) {
-	size := x.Shape[mode]
-	outer, inner := around(x.Shape, mode)
-	if inner == 1 {
-		return 1, func(int) Matrix { return linalg.From(outer, size, x.Data).T() }
+// thin is the length up to which the axes after a mode are too short to fill a vector, as colour is.
+const thin = 4
+
+// panels cuts the unfolding of a tensor along a mode into views with one row for each index of the mode.
+type panels struct {
+	count, step int
+	first       Matrix
+}
+
+// panelsOf takes one panel for each index before the mode or, where those after it are few, for each of those.
+func panelsOf(data []float64, outer, size, inner int) panels {
+	if inner == 1 || inner <= thin && outer > 2*thin {
+		return panels{inner, 1, Matrix{Rows: size, Cols: outer, RowStride: inner, ColStride: size * inner, Data: data[:outer*size*inner]}}
 	}
-	return outer, func(i int) Matrix { return linalg.From(size, inner, x.Data[i*size*inner:]) }
+	return panels{outer, size * inner, Matrix{Rows: size, Cols: inner, RowStride: inner, ColStride: 1, Data: data[:outer*size*inner]}}
+}
+
+func (p *panels) at(i int) Matrix {
+	return Matrix{Rows: p.first.Rows, Cols: p.first.Cols, RowStride: p.first.RowStride, ColStride: p.first.ColStride, Data: p.first.Data[i*p.step:]}
 }
 
 // Unfold returns X₍ₘ₎: one row for each index of the mode, and the other axes in C order along the columns.
@@ -29,13 +39,18 @@ func unfolding(x *Dense[float64], mode int) (count int, panel func(i int) Matrix
 func Unfold(x *Dense[float64], mode int) Matrix { return unfoldInto(new(Buffer), x, mode) }
 
 func unfoldInto(scratch *Buffer, x *Dense[float64], mode int) Matrix {
-	count, panel := unfolding(x, mode)
-	if count == 1 {
-		return panel(0)
+	outer, inner := around(x.Shape, mode)
+	from := panelsOf(x.Data, outer, x.Shape[mode], inner)
+	if from.count == 1 {
+		return from.first
 	}
-	unfolded := linalg.From(x.Shape[mode], len(x.Data)/x.Shape[mode], scratch.Take(len(x.Data)))
-	for i, width := 0, unfolded.Cols/count; i < count; i++ {
-		unfolded.ColRange(i*width, (i+1)*width).Copy(panel(i))
+	unfolded := linalg.From(x.Shape[mode], outer*inner, scratch.Take(len(x.Data)))
+	to := panels{outer, inner, unfolded.ColRange(0, from.first.Cols)}
+	if from.step == 1 {
+		to.step, to.first.ColStride = 1, inner
+	}
+	for i := range from.count {
+		to.at(i).Copy(from.at(i))
 	}
 	return unfolded
 }
@@ -48,20 +63,34 @@ func ModeProduct(dst []float64, x *Dense[float64], a Matrix, mode int) *Dense[fl
 		dst = make([]float64, Len(y.Shape))
 	}
 	y.Data = dst[:Len(y.Shape)]
-	count, from := unfolding(x, mode)
-	_, to := unfolding(y, mode)
-	for i := range count {
-		linalg.Mul(to(i), a, from(i))
+	outer, inner := around(x.Shape, mode)
+	if inner > 1 && inner <= thin && outer > 2*thin && a.Rows > a.Cols {
+		// The result is the larger tensor, so multiplying by zeros costs less than storing it across strides.
+		linalg.Mul(linalg.From(outer, a.Rows*inner, y.Data), linalg.From(outer, a.Cols*inner, x.Data), interleaved(a.T(), inner))
+		return y
+	}
+	from, to := panelsOf(x.Data, outer, x.Shape[mode], inner), panelsOf(y.Data, outer, a.Rows, inner)
+	for i := range from.count {
+		linalg.Mul(to.at(i), a, from.at(i))
 	}
 	return y
 }
 
+// interleaved returns the Kronecker product of A and the identity of the given size.
+func interleaved(a Matrix, size int) Matrix {
+	m := linalg.New(a.Rows*size, a.Cols*size)
+	for c := range size {
+		Matrix{Rows: a.Rows, Cols: a.Cols, RowStride: size * m.Cols, ColStride: size, Data: m.Data[c*m.Cols+c:]}.Copy(a)
+	}
+	return m
+}
+
 // AddModeGram adds X₍ₘ₎·Y₍ₘ₎ᵀ to dst. The two tensors agree in every axis but the mode.
 func AddModeGram(dst Matrix, x, y *Dense[float64], mode int) {
-	count, left := unfolding(x, mode)
-	_, right := unfolding(y, mode)
-	for i := range count {
-		linalg.MulAdd(dst, left(i), right(i).T())
+	outer, inner := around(x.Shape, mode)
+	left, right := panelsOf(x.Data, outer, x.Shape[mode], inner), panelsOf(y.Data, outer, y.Shape[mode], inner)
+	for i := range left.count {
+		linalg.MulAdd(dst, left.at(i), right.at(i).T())
 	}
 }
 

@@ -23,6 +23,12 @@ var (
 // TileColumns returns the width of B that Outer works on at a time.
 func TileColumns() int { return [levels]int{256, 8, 32}[level] }
 
+// Vectors returns the number of vectors that n values take.
+func Vectors(n int) int { return (n-1)>>[levels]uint8{0, 2, 3}[level] + 1 }
+
+// RowCost is what Outer spends on starting a row of B, in halves of a multiply-add instruction.
+func RowCost() int { return [levels]int{12, 0, 0}[level] }
+
 // checkBounds panics unless the slices hold the matrices, since assembly checks nothing.
 func (p *Product) checkBounds() {
 	_ = p.C[(p.M-1)*p.LdC+p.N-1]
@@ -38,6 +44,10 @@ func (p *Product) Outer() {
 		return
 	}
 	width := TileColumns()
+	if p.M <= tileRows && p.N <= width {
+		p.outerRun(0, 0, 1, 0, 0, 0)
+		return
+	}
 	across, down := p.N/width, p.M/tileRows
 	// Go along rows, so that stores are consecutive, when all of B stays in the first cache.
 	if across > 1 && (down == 0 || p.K*p.N <= 4096) {
@@ -63,31 +73,9 @@ func (p *Product) outerRun(i, j, count, cNext, aNext, bNext int) {
 	if p.Add {
 		add = 1
 	}
-	whole := (cols - 1) / lanes
+	whole := Vectors(cols) - 1
 	outerTiles[level][min(tileRows, p.M-i)-1][whole](&p.C[i*p.LdC+j], &p.A[i*p.ARow], &p.B[j],
 		p.LdC, p.ARow, p.ACol, p.BRow, p.K, cols-whole*lanes, add, count, cNext, aNext, bNext)
-}
-
-func (p *Product) outerPortable() {
-	p.clearUnlessAdding()
-	for i := range p.M {
-		c, a, k := p.C[i*p.LdC:][:p.N], p.A[i*p.ARow:], 0
-		row := func(k int) (float64, []float64) { return a[k*p.ACol], p.B[k*p.BRow:][:len(c)] }
-		for ; k+3 <= p.K; k += 3 {
-			a0, b0 := row(k)
-			a1, b1 := row(k + 1)
-			a2, b2 := row(k + 2)
-			for j := range c {
-				c[j] += a0*b0[j] + a1*b1[j] + a2*b2[j]
-			}
-		}
-		for ; k < p.K; k++ {
-			a0, b0 := row(k)
-			for j := range c {
-				c[j] += a0 * b0[j]
-			}
-		}
-	}
 }
 
 func (p *Product) clearUnlessAdding() {
@@ -101,11 +89,7 @@ func (p *Product) Inner() {
 	p.checkBounds()
 	p.clearUnlessAdding()
 	if level == Portable {
-		for i := range p.M {
-			for j := range p.N {
-				p.C[i*p.LdC+j] += Dot(p.A[i*p.ARow:][:p.K], p.B[j*p.BCol:])
-			}
-		}
+		p.innerPortable()
 		return
 	}
 	side, whole, lastLanes := [levels]int{0, 3, 4}[level], p.K/Lanes(), p.K%Lanes()

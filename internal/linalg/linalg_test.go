@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/tensift/tensift/internal/kernel"
@@ -88,15 +89,134 @@ func TestFactorisations(t *testing.T) {
 	}
 }
 
+func TestQROnHardColumns(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for _, rows := range []int{40, 3000} {
+		for _, spread := range []float64{1, 1e-2, 1e-3, 1e-4, 1e-9, 0} {
+			for _, unit := range []float64{1, 1e-170, 1e170} {
+				a := Product(Gaussian(rng, rows, 3), Gaussian(rng, 3, 35))
+				a.AddScaled(spread, Gaussian(rng, rows, 35))
+				scaled := New(rows, 35)
+				scaled.AddScaled(unit, a)
+				q, r := QR(scaled)
+				kernel.Scale(r.Data, 1/unit, r.Data)
+				near(t, "QᵀQ", Product(q.T(), q), Identity(35, 35))
+				near(t, "QR", Product(q, r), a)
+			}
+		}
+	}
+}
+
+func TestEigenOfPlantedSpectra(t *testing.T) {
+	spectra := map[string]func(j, n int) float64{
+		"spread":   func(j, n int) float64 { return 1 - 2*float64(j)/float64(n) },
+		"graded":   func(j, _ int) float64 { return math.Pow(1e-5, float64(j)) },
+		"repeated": func(j, _ int) float64 { return float64(max(0, 2-j/3)) },
+		"equal":    func(int, int) float64 { return 1 },
+		"zero":     func(int, int) float64 { return 0 },
+	}
+	kernel.EachLevel(func(level kernel.Level) {
+		rng := rand.New(rand.NewPCG(7, 8))
+		for name, spectrum := range spectra {
+			for _, n := range []int{1, 2, 3, 9, 20, 77} {
+				rotation, _ := QR(Gaussian(rng, n, n))
+				for i, basis := range []Matrix{rotation, rotation, rotation, Identity(n, n)} {
+					want, unit := New(n, n), []float64{1, 1e-200, 1e200, 1}[i]
+					for j := range n {
+						want.Set(j, j, spectrum(j, n))
+					}
+					a, scaled := Product(Product(basis, want), basis.T()), New(n, n)
+					scaled.AddScaled(unit, a)
+					values, vectors, err := Eigen(scaled)
+					if err != nil {
+						t.Fatal(err)
+					}
+					what := fmt.Sprint(level, " ", name)
+					kernel.Scale(values, 1/unit, values)
+					near(t, what+", values", From(n, 1, values), Matrix{n, 1, n + 1, 1, want.Data})
+					near(t, what+", VᵀV", Product(vectors.T(), vectors), Identity(n, n))
+					near(t, what+", VᵀAV", Product(Product(vectors.T(), a), vectors), want)
+				}
+			}
+		}
+	})
+}
+
+func TestNotFiniteIsAnError(t *testing.T) {
+	for _, bad := range []float64{math.NaN(), math.Inf(1)} {
+		a := From(2, 2, []float64{1, 2, bad, 3})
+		_, _, eigenErr := Eigen(a)
+		if _, _, _, svdErr := SVD(a); eigenErr == nil || svdErr == nil {
+			t.Errorf("%v: Eigen gave %v and SVD %v", bad, eigenErr, svdErr)
+		}
+	}
+}
+
+func TestCopyBetweenAnyViews(t *testing.T) {
+	kernel.EachLevel(func(level kernel.Level) {
+		rng := rand.New(rand.NewPCG(9, 10))
+		for range 300 {
+			rows, cols := 1+rng.IntN(1+rng.IntN(150)), 1+rng.IntN(20)
+			dst, src := anyView(rng, rows, cols), anyView(rng, rows, cols)
+			dst.Copy(src)
+			near(t, level.String(), dst, src)
+		}
+	})
+}
+
+func timed(b *testing.B, name string, work float64, unit string, run func()) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			run()
+		}
+		if work > 0 {
+			b.ReportMetric(work*float64(b.N)/float64(b.Elapsed()), unit)
+		}
+	})
+}
+
 func BenchmarkMul(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, s := range [][3]int{{3, 3, 3}, {80, 400, 3}, {80, 3, 400}, {3, 400, 80}, {100, 10, 300}, {145, 145, 40}, {1000, 1000, 1000}} {
+	for _, s := range [][3]int{{3, 3, 3}, {80, 400, 3}, {80, 3, 400}, {3, 400, 80}, {100, 10, 300}, {145, 145, 40}, {1000, 1000, 1000}, {1024, 1024, 1024}} {
 		x, y, z := Gaussian(rng, s[0], s[2]), Gaussian(rng, s[2], s[1]), New(s[0], s[1])
-		b.Run(fmt.Sprint(s), func(b *testing.B) {
-			for b.Loop() {
-				Mul(z, x, y)
+		flops := 2 * float64(s[0]*s[1]*s[2])
+		timed(b, fmt.Sprint(s), flops, "GFLOP/s", func() { Mul(z, x, y) })
+		y = y.T().Clone().T()
+		timed(b, fmt.Sprint(s, "T"), flops, "GFLOP/s", func() { Mul(z, x, y) })
+	}
+}
+
+// BenchmarkFromMemory multiplies blocks that are in no cache by thin factors, beside a plain read of them.
+func BenchmarkFromMemory(b *testing.B) {
+	data := slices.Repeat([]float64{1}, 1<<25)
+	stream := func(name string, rows, cols int, use func(block Matrix)) {
+		timed(b, fmt.Sprintf("%dx%d/%s", rows, cols, name), 8*float64(len(data)), "GB/s", func() {
+			for at := 0; at+rows*cols <= len(data); at += rows * cols {
+				use(From(rows, cols, data[at:]))
 			}
-			b.ReportMetric(2*float64(s[0]*s[1]*s[2]*b.N)/float64(b.Elapsed()), "GFLOP/s")
 		})
+	}
+	stream("read", 100, 300, func(x Matrix) { kernel.Dot(x.Data, x.Data) })
+	for _, s := range [][2]int{{100, 300}, {16, 4000}, {1000, 50}} {
+		for _, rank := range []int{3, 10} {
+			tall, wide := New(s[0], rank), New(s[1], rank)
+			stream(fmt.Sprint("XV", rank), s[0], s[1], func(x Matrix) { Mul(tall, x, wide) })
+			stream(fmt.Sprint("XᵀU", rank), s[0], s[1], func(x Matrix) { Mul(wide, x.T(), tall) })
+			stream(fmt.Sprint("UᵀX", rank), s[0], s[1], func(x Matrix) { Mul(From(rank, s[1], wide.Data), tall.T(), x) })
+		}
+	}
+}
+
+func BenchmarkFactorisations(b *testing.B) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, s := range [][2]int{{20, 3}, {400, 3}, {300, 40}, {500000, 50}} {
+		a := Gaussian(rng, s[0], s[1])
+		timed(b, fmt.Sprint("QR", s), 0, "", func() { QR(a) })
+	}
+	for _, n := range []int{3, 20, 100, 300, 1000} {
+		a := Gaussian(rng, n, 2*n)
+		gram := Product(a, a.T())
+		timed(b, fmt.Sprint("Leading", n), 0, "", func() { _, _, _ = Leading(a, min(n, 10)) })
+		timed(b, fmt.Sprint("Eigen", n), 0, "", func() { _, _, _ = Eigen(gram) })
 	}
 }

@@ -17,10 +17,10 @@ func Product(a, b Matrix) Matrix {
 }
 
 // Mul sets C to A·B, on one thread. Any of them may be a transposed view; C must not overlap the others.
-func Mul(c, a, b Matrix) { multiply(c, a, b, false) }
+func Mul(c, a, b Matrix) { multiply(&c, &a, &b, false) }
 
 // MulAdd adds A·B to C, as Mul would compute it.
-func MulAdd(c, a, b Matrix) { multiply(c, a, b, true) }
+func MulAdd(c, a, b Matrix) { multiply(&c, &a, &b, true) }
 
 // ParallelMul is Mul on the context's threads.
 func ParallelMul(ctx context.Context, c, a, b Matrix) error {
@@ -54,8 +54,15 @@ func borrow(rows, cols int) (Matrix, *[]float64) {
 	return From(rows, cols, *held), held
 }
 
+// job is a product whose result may have any strides. It is changed in place, since copies would cost more than
+// a small product does.
+type job struct {
+	kernel.Product
+	cCol int
+}
+
 // multiply takes the cheapest of three routes: vectors along C's rows, along its columns, or along the depth.
-func multiply(c, a, b Matrix, add bool) {
+func multiply(c, a, b *Matrix, add bool) {
 	if a.Cols != b.Rows || c.Rows != a.Rows || c.Cols != b.Cols {
 		panic(fmt.Sprintf("linalg: %d×%d is not %d×%d times %d×%d", c.Rows, c.Cols, a.Rows, a.Cols, b.Rows, b.Cols))
 	}
@@ -65,113 +72,137 @@ func multiply(c, a, b Matrix, add bool) {
 		}
 		return
 	}
-	if !c.rowsContiguous() {
-		c, a, b = c.T(), b.T(), a.T()
+	var p job
+	p.M, p.N, p.K, p.C, p.A, p.B, p.Add = c.Rows, c.Cols, a.Cols, c.Data, a.Data, b.Data, add
+	p.LdC, p.cCol, p.ARow, p.ACol, p.BRow, p.BCol = c.RowStride, c.ColStride, a.RowStride, a.ColStride, b.RowStride, b.ColStride
+	if p.M == 1 {
+		p.LdC, p.ARow = 1, 1
 	}
-	byRows, byColumns := outerCost(c, b), outerCost(c.T(), a.T())
-	switch {
-	case innerCost(c, a, b) < min(byRows, byColumns):
-		byInner(c, a, b, add)
-	case byColumns < byRows:
-		byOuter(c.T(), b.T(), a.T(), add)
-	default:
-		byOuter(c, a, b, add)
+	if p.N == 1 {
+		p.cCol, p.BCol = 1, 1
 	}
-}
-
-// Costs are in multiply-add instructions. Moving one value across strides costs about moveCost of them.
-const moveCost = 3
-
-func rearrangeCost(m Matrix) int {
-	if m.rowsContiguous() {
-		return 0
+	if p.K == 1 {
+		p.ACol, p.BRow = 1, 1
 	}
-	return moveCost * m.Rows * m.Cols
-}
-
-func outerCost(c, b Matrix) int {
-	vectors := (c.Cols-1)/kernel.Lanes() + 1
-	return c.Rows*b.Rows*max(2*vectors, 3)/2 + rearrangeCost(b) + rearrangeCost(c)
-}
-
-func innerCost(c, a, b Matrix) int {
-	const sumLanes = 8
-	return c.Rows*c.Cols*(a.Cols/kernel.Lanes()*5/4+sumLanes) + rearrangeCost(a) + rearrangeCost(b.T()) + rearrangeCost(c)
-}
-
-func product(c, a, b Matrix, add bool) kernel.Product {
-	return kernel.Product{M: c.Rows, N: c.Cols, K: a.Cols, C: c.Data, A: a.Data, B: b.Data, LdC: c.RowStride,
-		ARow: a.RowStride, ACol: a.ColStride, BRow: b.RowStride, BCol: b.ColStride, Add: add}
-}
-
-// withRows passes m to use, or a copy of it if its rows are not contiguous.
-func withRows(m Matrix, use func(m Matrix)) {
-	if m.rowsContiguous() {
-		use(m)
+	if p.cCol != 1 {
+		p.transpose()
+	}
+	const tiny = 128
+	if p.cCol == 1 && p.BCol == 1 && p.M*p.K <= tiny {
+		p.Outer()
 		return
 	}
-	copied, held := borrow(m.Rows, m.Cols)
-	copied.Copy(m)
-	use(copied)
-	scratch.Put(held)
+	byRows, byColumns := outerCost(p.M, p.N, p.K, p.BCol, p.cCol), outerCost(p.N, p.M, p.K, p.ARow, p.LdC)
+	if p.innerCost() < min(byRows, byColumns) {
+		p.inBlocks(48, 48, innerDepth, true)
+		return
+	}
+	if byColumns < byRows {
+		p.transpose()
+	}
+	p.inBlocks(blockRows, blockCols, p.outerDepth(), false)
 }
 
-// overBlocks passes compute each block of C, with contiguous rows, and the matching parts of A and B.
-func overBlocks(c, a, b Matrix, rows, cols int, compute func(c, a, b Matrix)) {
-	for j := 0; j < c.Cols; j += cols {
-		for i := 0; i < c.Rows; i += rows {
-			right, bottom := min(j+cols, c.Cols), min(i+rows, c.Rows)
-			block := c.RowRange(i, bottom).ColRange(j, right)
-			withRows(block, func(part Matrix) {
-				compute(part, a.RowRange(i, bottom), b.ColRange(j, right))
-				if !block.rowsContiguous() {
-					block.Copy(part)
+func (p *job) transpose() {
+	p.M, p.N, p.A, p.B, p.LdC, p.cCol = p.N, p.M, p.B, p.A, p.cCol, p.LdC
+	p.ARow, p.ACol, p.BRow, p.BCol = p.BCol, p.BRow, p.ACol, p.ARow
+}
+
+// outerDepth suits a thin product to its large operand, which may come straight from memory.
+func (p *job) outerDepth() int {
+	const thin, streams = 16, 16
+	switch {
+	case p.N <= thin && p.ACol == 1:
+		return 4 * blockDepth // long stretches of A's rows
+	case p.N <= thin && p.ACol >= blockDepth && p.M >= blockDepth, p.M <= thin && p.N >= blockDepth && p.BCol == 1:
+		return streams // no more rows at once than the processor fetches ahead
+	}
+	return blockDepth
+}
+
+// Costs are in multiply-add instructions. moveCost is that of making the lines of a matrix contiguous.
+func moveCost(entries, stride int) int {
+	if stride == 1 {
+		return 0
+	}
+	return 2*entries + 50
+}
+
+func outerCost(m, n, k, bCol, cCol int) int {
+	return m*k*max(2*kernel.Vectors(n)+kernel.RowCost(), 3)/2 + moveCost(k*n, bCol) + moveCost(m*n, cCol)
+}
+
+func (p *job) innerCost() int {
+	const sumLanes = 8
+	return p.M*p.N*(kernel.Vectors(p.K)*9/8+sumLanes) + moveCost(p.M*p.K, p.ACol) + moveCost(p.K*p.N, p.BRow) + moveCost(p.M*p.N, p.cCol)
+}
+
+// inBlocks runs the inner or the outer kernel on blocks of at most the given size, copying those whose strides it cannot take.
+func (p *job) inBlocks(rows, cols, depth int, inner bool) {
+	var held [3]*[]float64
+	// contiguous returns the storage and row stride of a block, or of its copy in scratch space.
+	contiguous := func(slot, rows, cols, rowStride, colStride int, data []float64, keep bool) ([]float64, int) {
+		if colStride == 1 {
+			return data, rowStride
+		}
+		if held[slot] != nil {
+			scratch.Put(held[slot])
+		}
+		var copied Matrix
+		if copied, held[slot] = borrow(rows, cols); keep {
+			copied.Copy(Matrix{rows, cols, rowStride, colStride, data})
+		}
+		return copied.Data, cols
+	}
+	var q kernel.Product
+	q.ARow, q.ACol, q.BRow, q.BCol = p.ARow, p.ACol, 1, 1
+	for j := 0; j < p.N; j += cols {
+		for i := 0; i < p.M; i += rows {
+			q.M, q.N = min(rows, p.M-i), min(cols, p.N-j)
+			c := p.C[i*p.LdC+j*p.cCol:]
+			q.C, q.LdC = contiguous(0, q.M, q.N, p.LdC, p.cCol, c, p.Add)
+			for k := 0; k < p.K; k += depth {
+				q.K, q.A, q.Add = min(depth, p.K-k), p.A[i*p.ARow+k*p.ACol:], p.Add || k > 0
+				if b := p.B[k*p.BRow+j*p.BCol:]; inner {
+					q.A, q.ARow = contiguous(1, q.M, q.K, p.ARow, p.ACol, q.A, true)
+					q.B, q.BCol = contiguous(2, q.N, q.K, p.BCol, p.BRow, b, true)
+					q.ACol = 1
+					q.Inner()
+				} else {
+					q.B, q.BRow = contiguous(2, q.K, q.N, p.BRow, p.BCol, b, true)
+					q.Outer()
 				}
-			})
+			}
+			if p.cCol != 1 {
+				Matrix{q.M, q.N, p.LdC, p.cCol, c}.Copy(From(q.M, q.N, q.C))
+			}
+		}
+	}
+	for _, buffer := range held {
+		if buffer != nil {
+			scratch.Put(buffer)
 		}
 	}
 }
 
-func byOuter(c, a, b Matrix, add bool) {
-	overBlocks(c, a, b, blockRows, blockCols, func(c, a, b Matrix) {
-		for k := 0; k < a.Cols; k += blockDepth {
-			end := min(k+blockDepth, a.Cols)
-			withRows(b.RowRange(k, end), func(b Matrix) {
-				p := product(c, a.ColRange(k, end), b, add || k > 0)
-				p.Outer()
-			})
-		}
-	})
-}
-
-func byInner(c, a, b Matrix, add bool) {
-	overBlocks(c, a, b, 48, 48, func(c, a, b Matrix) {
-		for k := 0; k < a.Cols; k += innerDepth {
-			end := min(k+innerDepth, a.Cols)
-			withRows(a.ColRange(k, end), func(a Matrix) {
-				withRows(b.RowRange(k, end).T(), func(bt Matrix) {
-					p := product(c, a, bt.T(), add || k > 0)
-					p.Inner()
-				})
-			})
-		}
-	})
-}
-
-// AddGram adds A·Aᵀ to the lower triangle of C, at about half the cost of MulAdd. It may change the rest of C.
+// AddGram adds A·Aᵀ to the lower triangle of the row-major C, at about half the cost of MulAdd.
+// It may change the rest of C.
 func AddGram(c, a Matrix) {
 	const strip = 32
 	if a.Rows <= strip {
 		MulAdd(c, a, a.T())
 		return
 	}
+	// Strides of a power of two would crowd the rows into a few sets of the cache, so the copy is padded.
+	packed, held := borrow(min(blockDepth, a.Cols), (a.Rows+7)/8*8|8)
+	defer scratch.Put(held)
 	for k := 0; k < a.Cols; k += blockDepth {
-		withRows(a.ColRange(k, min(k+blockDepth, a.Cols)).T(), func(at Matrix) {
-			for j := 0; j < a.Rows; j += strip {
-				end := min(j+strip, a.Rows)
-				p := product(c.RowRange(j, a.Rows).ColRange(j, end), at.ColRange(j, a.Rows).T(), at.ColRange(j, end), true)
-				p.Outer()
-			}
-		})
+		at := a.ColRange(k, min(k+blockDepth, a.Cols)).T()
+		packed.RowRange(0, at.Rows).ColRange(0, at.Cols).Copy(at)
+		for j := 0; j < a.Rows; j += strip {
+			p := kernel.Product{M: a.Rows - j, N: min(strip, a.Rows-j), K: at.Rows, Add: true, C: c.Data[j*c.RowStride+j:], LdC: c.RowStride,
+				A: packed.Data[j:], ARow: 1, ACol: packed.Cols, B: packed.Data[j:], BRow: packed.Cols, BCol: 1}
+			p.Outer()
+		}
 	}
 }
