@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tensift/tensift/internal/fault"
+	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/internal/parallel"
 )
 
@@ -149,7 +150,7 @@ type Buffer []float64
 // Take returns n values of scratch space, with whatever they last held.
 func (b *Buffer) Take(n int) []float64 {
 	if len(*b) < n {
-		*b = make([]float64, n)
+		*b = memory.Zeros[float64](n)
 	}
 	return (*b)[:n]
 }

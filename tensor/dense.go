@@ -3,6 +3,8 @@ package tensor
 import (
 	"context"
 	"slices"
+
+	"github.com/tensift/tensift/internal/memory"
 )
 
 // Dense is a tensor in memory, in C order.
@@ -13,7 +15,7 @@ type Dense[T Real] struct {
 
 // New returns a tensor of zeros.
 func New[T Real](shape ...int) *Dense[T] {
-	return &Dense[T]{Shape: slices.Clone(shape), Data: make([]T, Len(shape))}
+	return &Dense[T]{Shape: slices.Clone(shape), Data: memory.Zeros[T](Len(shape))}
 }
 
 // At returns the entry with the given index.

@@ -60,7 +60,7 @@ func ModeProduct(dst []float64, x *Dense[float64], a Matrix, mode int) *Dense[fl
 	y := &Dense[float64]{Shape: slices.Clone(x.Shape)}
 	y.Shape[mode] = a.Rows
 	if dst == nil {
-		dst = make([]float64, Len(y.Shape))
+		dst = New[float64](y.Shape...).Data
 	}
 	y.Data = dst[:Len(y.Shape)]
 	outer, inner := around(x.Shape, mode)

@@ -3,10 +3,12 @@ package tensor_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/tensor"
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 )
 
@@ -46,5 +48,26 @@ func TestModeGramIsTheProductOfUnfoldings(t *testing.T) {
 	}
 	if got := tensor.Unfold(x, 1).At(2, 5); got != x.At(1, 2, 1) {
 		t.Errorf("the unfolding's entry is %v", got)
+	}
+}
+
+func TestProductsBeforeAThinAxis(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for inner := 2; inner <= 5; inner++ {
+		x, order := counting([]int{11, 6, inner}), []int{1, 0, 2}
+		front := x.Transposed(order)
+		if !slices.Equal(tensor.Unfold(x, 1).Data, front.Data) {
+			t.Errorf("inner %d: wrong unfolding", inner)
+		}
+		for _, rows := range []int{2, 9} {
+			a := linalg.Gaussian(rng, rows, 6)
+			y, want := tensor.ModeProduct(nil, x, a, 1), tensor.ModeProduct(nil, front, a, 0)
+			gram := linalg.New(6, rows)
+			tensor.AddModeGram(gram, x, y, 1)
+			wantGram := linalg.Product(tensor.Unfold(front, 0), tensor.Unfold(want, 0).T())
+			if !floats.EqualApprox(y.Transposed(order).Data, want.Data, 1e-10) || !floats.EqualApprox(gram.Data, wantGram.Data, 1e-10) {
+				t.Errorf("inner %d, %d rows: wrong product", inner, rows)
+			}
+		}
 	}
 }

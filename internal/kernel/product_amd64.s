@@ -1017,7 +1017,7 @@ l49:
 	RET
 
 // func outer6x1AVX2(c *float64, a *float64, b *float64, ldc int, aRow int, aCol int, ldb int, depth int, lastLanes int, add int, count int, cNext int, aNext int, bNext int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·outer6x1AVX2(SB), NOSPLIT, $0-112
 	MOVQ    c+0(FP), AX
 	MOVQ    a+8(FP), CX
@@ -1065,9 +1065,14 @@ l52:
 	LEAQ (CX)(BX*2), R10
 	ADDQ BX, R10
 	MOVQ DX, R11
-	MOVQ depth+56(FP), R12
+	MOVQ aNext+96(FP), R12
+	SHLQ $0x03, R12
+	ADDQ CX, R12
+	MOVQ depth+56(FP), R13
 
 l53:
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
 	VMASKMOVPD   (R11), Y0, Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y1
@@ -1084,7 +1089,7 @@ l53:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	DECQ         R13
 	JNZ          l53
 	MOVQ         lastLanes+64(FP), R9
 	CMPQ         R9, $0x04
@@ -1139,7 +1144,7 @@ l54:
 	RET
 
 // func outer6x2AVX2(c *float64, a *float64, b *float64, ldc int, aRow int, aCol int, ldb int, depth int, lastLanes int, add int, count int, cNext int, aNext int, bNext int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·outer6x2AVX2(SB), NOSPLIT, $0-112
 	MOVQ    c+0(FP), AX
 	MOVQ    a+8(FP), CX
@@ -1199,9 +1204,14 @@ l57:
 	LEAQ (CX)(BX*2), R10
 	ADDQ BX, R10
 	MOVQ DX, R11
-	MOVQ depth+56(FP), R12
+	MOVQ aNext+96(FP), R12
+	SHLQ $0x03, R12
+	ADDQ CX, R12
+	MOVQ depth+56(FP), R13
 
 l58:
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
 	VMOVUPS      (R11), Y13
 	VMASKMOVPD   32(R11), Y0, Y14
 	VBROADCASTSD (R9), Y15
@@ -1225,7 +1235,7 @@ l58:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	DECQ         R13
 	JNZ          l58
 	MOVQ         lastLanes+64(FP), R9
 	CMPQ         R9, $0x04
@@ -3962,7 +3972,7 @@ l79:
 	RET
 
 // func outer6x1AVX512(c *float64, a *float64, b *float64, ldc int, aRow int, aCol int, ldb int, depth int, lastLanes int, add int, count int, cNext int, aNext int, bNext int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·outer6x1AVX512(SB), NOSPLIT, $0-112
 	MOVQ  c+0(FP), AX
 	MOVQ  a+8(FP), CX
@@ -4010,9 +4020,14 @@ l82:
 	LEAQ (CX)(BX*2), R10
 	ADDQ BX, R10
 	MOVQ DX, R11
-	MOVQ depth+56(FP), R12
+	MOVQ aNext+96(FP), R12
+	SHLQ $0x03, R12
+	ADDQ CX, R12
+	MOVQ depth+56(FP), R13
 
 l83:
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
 	VMOVUPD.Z    (R11), K1, Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -4029,7 +4044,7 @@ l83:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	DECQ         R13
 	JNZ          l83
 	MOVQ         AX, R9
 	MOVQ         ldc+24(FP), R10
@@ -4061,7 +4076,7 @@ l83:
 	RET
 
 // func outer6x2AVX512(c *float64, a *float64, b *float64, ldc int, aRow int, aCol int, ldb int, depth int, lastLanes int, add int, count int, cNext int, aNext int, bNext int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·outer6x2AVX512(SB), NOSPLIT, $0-112
 	MOVQ  c+0(FP), AX
 	MOVQ  a+8(FP), CX
@@ -4121,9 +4136,14 @@ l86:
 	LEAQ (CX)(BX*2), R10
 	ADDQ BX, R10
 	MOVQ DX, R11
-	MOVQ depth+56(FP), R12
+	MOVQ aNext+96(FP), R12
+	SHLQ $0x03, R12
+	ADDQ CX, R12
+	MOVQ depth+56(FP), R13
 
 l87:
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
 	VMOVUPS      (R11), Z12
 	VMOVUPD.Z    64(R11), K1, Z13
 	VBROADCASTSD (R9), Z14
@@ -4147,7 +4167,7 @@ l87:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	DECQ         R13
 	JNZ          l87
 	MOVQ         AX, R9
 	MOVQ         ldc+24(FP), R10
@@ -4185,7 +4205,7 @@ l87:
 	RET
 
 // func outer6x3AVX512(c *float64, a *float64, b *float64, ldc int, aRow int, aCol int, ldb int, depth int, lastLanes int, add int, count int, cNext int, aNext int, bNext int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·outer6x3AVX512(SB), NOSPLIT, $0-112
 	MOVQ  c+0(FP), AX
 	MOVQ  a+8(FP), CX
@@ -4257,9 +4277,14 @@ l90:
 	LEAQ (CX)(BX*2), R10
 	ADDQ BX, R10
 	MOVQ DX, R11
-	MOVQ depth+56(FP), R12
+	MOVQ aNext+96(FP), R12
+	SHLQ $0x03, R12
+	ADDQ CX, R12
+	MOVQ depth+56(FP), R13
 
 l91:
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPD.Z    128(R11), K1, Z20
@@ -4290,7 +4315,7 @@ l91:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	DECQ         R13
 	JNZ          l91
 	MOVQ         AX, R9
 	MOVQ         ldc+24(FP), R10
@@ -4334,7 +4359,7 @@ l91:
 	RET
 
 // func outer6x4AVX512(c *float64, a *float64, b *float64, ldc int, aRow int, aCol int, ldb int, depth int, lastLanes int, add int, count int, cNext int, aNext int, bNext int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·outer6x4AVX512(SB), NOSPLIT, $0-112
 	MOVQ  c+0(FP), AX
 	MOVQ  a+8(FP), CX
@@ -4418,9 +4443,14 @@ l94:
 	LEAQ (CX)(BX*2), R10
 	ADDQ BX, R10
 	MOVQ DX, R11
-	MOVQ depth+56(FP), R12
+	MOVQ aNext+96(FP), R12
+	SHLQ $0x03, R12
+	ADDQ CX, R12
+	MOVQ depth+56(FP), R13
 
 l95:
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -4458,7 +4488,7 @@ l95:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	DECQ         R13
 	JNZ          l95
 	MOVQ         AX, R9
 	MOVQ         ldc+24(FP), R10

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/tensift/tensift/internal/kernel"
+	"github.com/tensift/tensift/internal/memory"
 )
 
 // Matrix is a view of values: entry (i, j) is Data[i*RowStride+j*ColStride].
@@ -15,7 +16,7 @@ type Matrix struct {
 }
 
 // New returns a row-major matrix of zeros.
-func New(rows, cols int) Matrix { return From(rows, cols, make([]float64, rows*cols)) }
+func New(rows, cols int) Matrix { return From(rows, cols, memory.Zeros[float64](rows*cols)) }
 
 // From views the start of data as a row-major matrix.
 func From(rows, cols int, data []float64) Matrix {

@@ -47,9 +47,10 @@ const (
 var scratch = sync.Pool{New: func() any { return new([]float64) }}
 
 func borrow(rows, cols int) (Matrix, *[]float64) {
+	const aligned = 4096 // an allocation this large starts on a cache line
 	held := scratch.Get().(*[]float64)
 	if len(*held) < rows*cols {
-		*held = make([]float64, rows*cols)
+		*held = make([]float64, max(rows*cols, aligned))
 	}
 	return From(rows, cols, *held), held
 }
@@ -170,7 +171,7 @@ func (p *job) inBlocks(rows, cols, depth int, inner bool) {
 					q.Inner()
 				} else {
 					q.B, q.BRow = contiguous(2, q.K, q.N, p.BRow, p.BCol, b, true)
-					q.Outer()
+					outerPacked(&q)
 				}
 			}
 			if p.cCol != 1 {
@@ -183,6 +184,27 @@ func (p *job) inBlocks(rows, cols, depth int, inner bool) {
 			scratch.Put(buffer)
 		}
 	}
+}
+
+// outerPacked is Outer, on a compact copy of each strip of B where enough rows of A use it to pay for the copy.
+func outerPacked(p *kernel.Product) {
+	const leastRows, leastEntries = 96, 4096
+	width := kernel.TileColumns()
+	if p.M < leastRows || p.K*p.N <= leastEntries || p.BRow <= width {
+		p.Outer()
+		return
+	}
+	strip, held := borrow(p.K, width)
+	q := *p
+	q.B, q.BRow = strip.Data, width
+	for j := 0; j < p.N; j += width {
+		q.C, q.N = p.C[j:], min(width, p.N-j)
+		for k := range p.K {
+			copy(strip.Data[k*width:], p.B[k*p.BRow+j:][:q.N])
+		}
+		q.Outer()
+	}
+	scratch.Put(held)
 }
 
 // AddGram adds A·Aᵀ to the lower triangle of the row-major C, at about half the cost of MulAdd.

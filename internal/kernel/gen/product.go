@@ -66,7 +66,16 @@ func outerTile(v *vector, rows, vectors int) {
 		v.mark(fresh)
 
 		column, bRow := rowPointers(v, a, aRow, rows), v.copyOf(b)
+		var ahead reg.Register
+		if rows == 6 { // a thin product waits on memory for A, whose next rows often follow each other
+			ahead = v.stride("aNext")
+			v.ADDQ(a, ahead)
+		}
 		v.repeat(v.integer("depth"), func() {
+			if ahead != nil {
+				v.PREFETCHT0(operand.Mem{Base: ahead})
+				v.ADDQ(operand.U8(rows*v.size), ahead)
+			}
 			loaded := make([]reg.VecVirtual, vectors)
 			for j := range loaded {
 				loaded[j] = v.load(operand.Mem{Base: bRow, Disp: j * v.bytes()}, masks[j])
