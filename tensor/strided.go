@@ -1,12 +1,8 @@
 package tensor
 
 import (
-	"context"
-	"slices"
-
 	"github.com/tensift/tensift/internal/fault"
 	"github.com/tensift/tensift/internal/kernel"
-	"github.com/tensift/tensift/internal/parallel"
 )
 
 // strided reads entries of type T that lie at any strides in memory, which may be a mapped file.
@@ -50,42 +46,4 @@ func (s *strided[T]) at(offset int) float64 {
 		return s.decode(s.data[offset])
 	}
 	return float64(s.data[offset])
-}
-
-// gatherTask is the number of entries that one thread gathers at a time.
-const gatherTask = 1 << 12
-
-func (s *strided[T]) Gather(ctx context.Context, picks ...Pick) error {
-	if s.pager != nil {
-		return s.pager.Gather(ctx, picks, s.offset, s.gather)
-	}
-	return s.gather(ctx, picks...)
-}
-
-func (s *strided[T]) gather(ctx context.Context, picks ...Pick) error {
-	plain := s.decode == nil && slices.Equal(s.strides, Strides(s.shape))
-	var tasks []Pick
-	for _, p := range picks {
-		width := len(p.Cols)
-		for from, rows := 0, max(1, gatherTask/max(1, width)); from < len(p.Rows); from += rows {
-			tasks = append(tasks, Pick{p.Rows[from:min(from+rows, len(p.Rows))], p.Cols, p.Dst[from*width:]})
-		}
-	}
-	return parallel.For(ctx, len(tasks), func(_, t int) error {
-		p := tasks[t]
-		for i, row := range p.Rows {
-			dst := p.Dst[i*len(p.Cols):][:len(p.Cols)]
-			if plain {
-				data := s.data[s.origin:]
-				for j, col := range p.Cols {
-					dst[j] = float64(data[row+col])
-				}
-				continue
-			}
-			for j, col := range p.Cols {
-				dst[j] = s.at(s.origin + offsetOf(s.shape, s.strides, row+col))
-			}
-		}
-		return nil
-	})
 }

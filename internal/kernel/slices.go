@@ -42,6 +42,10 @@ func Scale(dst []float64, a float64, x []float64) { Combine(dst, a/2, x, a/2, x)
 // Widen converts src to float64 in dst.
 func Widen[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64](dst []float64, src []T) {
 	dst = dst[:len(src)]
+	if same, ok := any(src).([]float64); ok {
+		copy(dst, same)
+		return
+	}
 	done := 0
 	if level != Portable {
 		switch src := any(src).(type) {
