@@ -23,26 +23,49 @@ type intake struct {
 	entries atomic.Int64
 }
 
+// prepare applies Options.Reshape to the input and to the mask, and rounds the missing value as the input stores it.
+func prepare(ctx context.Context, x tensor.Source, o *Options) (tensor.Source, error) {
+	layout := x.Layout()
+	if err := tensor.CheckShape(layout.Shape); err != nil {
+		return nil, err
+	}
+	if o.Missing != nil {
+		o.Missing = new(layout.Type.Round(*o.Missing))
+	}
+	x, err := reshape(x, o.Reshape, o.ColumnMajor)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Reshape) > 0 {
+		o.Labels = nil
+	}
+	if o.Mask != nil && !slices.Equal(o.Mask.Layout().Shape, x.Layout().Shape) {
+		if shape := o.Mask.Layout().Shape; !slices.Equal(shape, layout.Shape) {
+			return nil, fmt.Errorf("the mask has shape %v, but the input has %v", shape, layout.Shape)
+		}
+		if o.Mask, err = reshape(o.Mask, o.Reshape, o.ColumnMajor); err != nil {
+			return nil, err
+		}
+	}
+	// Samples and sums follow the storage. A small input is copied, so that its fit is the same to the bit from any file.
+	const small = 1 << 20
+	if _, order := tensor.Stored(x); layout.Len() <= small && (layout.Chunk != nil || !slices.IsSorted(order)) {
+		return tensor.Load(ctx, x)
+	}
+	return x, nil
+}
+
 // newIntake returns x in the arrangement's storage order.
 func newIntake(x tensor.Source, a arrangement, o *Options) (*intake, error) {
 	stored, err := a.stored(x)
 	if err != nil {
 		return nil, err
 	}
-	in := &intake{Source: stored, unit: 1}
-	if o.Missing != nil {
-		in.missing = new(stored.Layout().Type.Round(*o.Missing))
-	}
+	in := &intake{Source: stored, missing: o.Missing, unit: 1}
 	if o.Mask != nil {
-		mask, err := reshape(o.Mask, o.Reshape, o.ColumnMajor)
-		if err != nil {
-			return nil, err
-		}
-		if in.mask, err = a.stored(mask); err != nil {
-			return nil, err
-		}
+		in.mask, err = a.stored(o.Mask)
 	}
-	return in, nil
+	return in, err
 }
 
 // refusal explains why a method that is not robust stopped at an entry.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tensift/tensift/cur"
+	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -62,6 +63,9 @@ type solution struct {
 	// of problem.x. An array whose Values are not nil (R, each C and each U) is in the unit of problem.x: scale those in
 	// place, unless the unit is 1. C can be tens of megabytes, and is stored transposed: write it without a copy.
 	parts *cur.Parts
+	// assessment is set by a method that has checked itself, and curve by one that has chosen its rank.
+	assessment *robust.Assessment
+	curve      []robust.RankPoint
 }
 
 func methodTable() []method {

@@ -41,6 +41,10 @@ type Options struct {
 	// SampleAxis points to the axis, after Reshape, along which samples lie. The default is the first.
 	SampleAxis *int
 
+	// Labels, if set, has for each axis nil or a label for each slice. Messages use them, and Apply refuses
+	// samples whose other axes are labelled differently from the model's.
+	Labels [][]string
+
 	// Tolerance is the relative accuracy at which the method stops. 0 means the method's default.
 	Tolerance float64
 	// MaxIterations limits the iterations. 0 means the method's default.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -76,6 +77,11 @@ func (a arrangement) stored(src tensor.Source) (tensor.Source, error) {
 	return tensor.Reshape(tensor.Transpose(src, a.storedAxes()), tensor.Permute(a.mergedShape(), a.order))
 }
 
+// logical returns the method's view of a tensor that stored has arranged.
+func (a arrangement) logical(stored tensor.Source) tensor.Source {
+	return tensor.Transpose(stored, tensor.Inverse(a.order))
+}
+
 // restore is the inverse of stored.
 func (a arrangement) restore(stored tensor.Source) (tensor.Source, error) {
 	split, err := tensor.Reshape(stored, tensor.Permute(a.shape, a.storedAxes()))
@@ -118,6 +124,17 @@ func (v view) adopt(model *tucker.Model, other view) *tucker.Model {
 		}
 	}
 	return model
+}
+
+// adoptNoise does for the slices of a noise what adopt does for a model's.
+func (v view) adoptNoise(n robust.Noise, other view) robust.Noise {
+	n.Scales, n.Units = slices.Clone(n.Scales), slices.Clone(n.Units)
+	for k := range v.groups {
+		if indices := v.indicesIn(other, k); indices != nil {
+			n.Scales[k], n.Units[k] = tensor.Permute(n.Scales[k], indices), tensor.Permute(n.Units[k], indices)
+		}
+	}
+	return n
 }
 
 // reshape applies Options.Reshape.

@@ -38,7 +38,7 @@ var (
 	noiseQuantile = 0.35
 	noiseMargin   = 4.0
 	// patience is the number of iterations spent at the noise.
-	patience    = 12
+	patience   = 12
 	peakMargin = 4.0
 )
 

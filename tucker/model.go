@@ -62,6 +62,27 @@ func (m *Model) Pick(axis int, indices []int) *Model {
 	return picked
 }
 
+// ScaleSlices multiplies each slice along an axis by a number, in place.
+func (m *Model) ScaleSlices(axis int, by func(i int) float64) {
+	values, size, length := m.Factors[axis].Data, m.Factors[axis].Rows, m.Factors[axis].Cols
+	if m.Factors[axis].IsZero() {
+		values, size, length = m.Core.Data, m.Core.Shape[axis], tensor.Len(m.Core.Shape[axis+1:])
+	}
+	for row := range len(values) / length {
+		number, slice := by(row%size), values[row*length:][:length]
+		for i := range slice {
+			slice[i] *= number
+		}
+	}
+}
+
+// Absorb moves an axis's factor into the core, which leaves that axis uncompressed.
+func (m *Model) Absorb(axis int) {
+	if factor := m.Factors[axis]; !factor.IsZero() {
+		m.Core, m.Factors[axis] = tensor.ModeProduct(nil, m.Core, factor, axis), tensor.Matrix{}
+	}
+}
+
 // Orthonormalize makes each factor's columns orthonormal, and changes the core so that the tensor stays the same.
 func (m *Model) Orthonormalize() {
 	for k, factor := range m.Factors {
@@ -153,9 +174,25 @@ func (m *Model) contract(free int, positions []int) tensor.Matrix {
 	}
 	core, shape := m.Transposed(order).Core.Data, m.Shape()
 	strides, result := tensor.Strides(shape), linalg.New(len(positions), width)
-	var buffers [2]tensor.Buffer
+	var buffers [3]tensor.Buffer
+	var first tensor.Matrix
+	// The first product is much the largest. With a core that all positions share, it is made for many at once.
+	const batch = 48
+	batched := len(whole) == 0 && len(compressed) > 0
 	for i, position := range positions {
-		left := core
+		left, compressed := core, compressed
+		if batched {
+			if k := compressed[0]; i%batch == 0 {
+				rows := slices.Clone(positions[i:min(i+batch, len(positions))])
+				for j := range rows {
+					rows[j] = rows[j] / strides[k] % shape[k]
+				}
+				rest := len(core) / m.Core.Shape[k]
+				first = linalg.From(len(rows), rest, buffers[2].Take(len(rows)*rest))
+				linalg.Mul(first, m.Factors[k].PickRows(rows), linalg.From(m.Core.Shape[k], rest, core))
+			}
+			left, compressed = first.Row(i%batch), compressed[1:]
+		}
 		for _, k := range whole {
 			rest := len(left) / shape[k]
 			left = left[position/strides[k]%shape[k]*rest:][:rest]

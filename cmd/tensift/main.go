@@ -38,6 +38,7 @@ func run(args []string) int {
 	}
 	root.AddCommand(
 		fitCommand(),
+		applyCommand(),
 		synthCommand(),
 	)
 	// Whatever goes wrong before a verb starts is a fault in the command line.

@@ -1,0 +1,83 @@
+package tensift
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tensift/tensift/internal/kernel"
+	"github.com/tensift/tensift/robust"
+	"github.com/tensift/tensift/tensor"
+)
+
+// Apply projects new samples robustly onto a model, in bounded memory. They have the shape of the model's input but
+// for the sample axis, which a single sample may leave out. The result's Model has their Coefficients, and their
+// Scores are relative to the noise of the model's own input.
+//
+// The options may mark missing entries, reshape, and set the tolerance and limits; the rest come from the model.
+func Apply(ctx context.Context, m *Model, x tensor.Source, o Options) (*Result, error) {
+	if o.Method != "" || o.Rank != nil || o.MergeAxes != nil || o.SampleAxis != nil {
+		return nil, UsageError("the method, rank and axes come from the model")
+	}
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	ctx, j := o.within(ctx), job{method: method{name: "apply", robust: true}, start: time.Now()}
+	samples := m.Axes[m.SampleAxis]
+	if shape := x.Layout().Shape; o.Reshape == nil && len(samples) == 1 && slices.Equal(shape, slices.Delete(slices.Clone(m.Shape), samples[0], samples[0]+1)) {
+		o.Reshape = slices.Insert(slices.Clone(shape), samples[0], 1)
+	}
+	x, err := prepare(ctx, x, &o)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.accepts(x.Layout().Shape, o.Labels); err != nil {
+		return nil, err
+	}
+	j.plan = plan{view: view{x.Layout().Shape, m.Axes}, sampleAxis: m.SampleAxis}
+	if err := j.open(ctx, x, o); err != nil {
+		return nil, err
+	}
+
+	// The model's own samples are about to be replaced, so their order does not matter.
+	own := view{m.Shape, slices.Clone(j.arrangement.groups)}
+	own.groups[m.SampleAxis] = samples
+	model, noise := own.adopt(m.Tucker, m.view()).Clone(), own.adoptNoise(m.Noise, m.view())
+	kernel.Scale(model.Core.Data, 1/j.in.unit, model.Core.Data)
+	noise.Level, noise.Signal = noise.Level/j.in.unit, noise.Signal/j.in.unit
+	unknown := make([][]int, len(m.Axes))
+	for k, factor := range model.Factors {
+		for i := 0; i < factor.Rows && k != m.SampleAxis; i++ {
+			if math.IsNaN(factor.At(i, 0)) {
+				clear(factor.Row(i))
+				unknown[k] = append(unknown[k], i)
+			}
+		}
+	}
+	s, err := assessed(robust.Project(ctx, j.problem.x, model, noise, m.SampleAxis, robustSettings(j.problem)))
+	if err != nil {
+		return nil, err
+	}
+	// The model fills a slice that only the new samples lack.
+	if lists := s.assessment.Unobserved; lists != nil {
+		unknown[m.SampleAxis] = lists[m.SampleAxis]
+	}
+	s.assessment.Unobserved = unknown
+	return j.finish(ctx, s)
+}
+
+// accepts checks that new samples line up with the model's.
+func (m *Model) accepts(shape []int, labels [][]string) error {
+	keys, samples := labelKeys(labels, shape), m.Axes[m.SampleAxis]
+	for k, size := range m.Shape {
+		switch {
+		case len(shape) != len(m.Shape) || shape[k] != size && !slices.Contains(samples, k):
+			return fmt.Errorf("the input has shape %v, but the model was fitted to %v with samples along axis %d: the other axes must agree", shape, m.Shape, samples[0])
+		case k < len(m.labelKeys) && keys[k] != 0 && m.labelKeys[k] != 0 && keys[k] != m.labelKeys[k] && !slices.Contains(samples, k):
+			return fmt.Errorf("the labels along axis %d differ from those that the model was fitted to, or are in another order", k)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"github.com/tensift/tensift"
+	"github.com/tensift/tensift/format"
+	"github.com/tensift/tensift/format/output"
+	"github.com/tensift/tensift/robust"
+	"github.com/tensift/tensift/tensor"
+)
+
+// parts names the files that a result is written to. Empty names are skipped.
+type parts struct{ model, low, sparse, outliers, scores, coefficients string }
+
+func (p *parts) flags(flags *pflag.FlagSet) {
+	flags.StringVar(&p.low, "low", "", "write the low-rank part, with the holes filled, to `FILE`")
+	flags.StringVar(&p.sparse, "sparse", "", "write the outliers to `FILE`, with zero elsewhere")
+	flags.StringVar(&p.outliers, "outliers", "", "write the mask of the outliers to `FILE`")
+	flags.StringVar(&p.scores, "scores", "", "write an outlier score for each slice of each axis to a CSV `FILE`")
+	flags.StringVar(&p.coefficients, "coefficients", "", "write each sample's coefficients to `FILE`")
+}
+
+// check finds what is wrong with the paths before the work is done.
+func (p *parts) check(batch *output.Batch, shape []int, meta format.Meta) error {
+	if err := batch.Check(p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients); err != nil {
+		return err
+	}
+	if p.scores != "" && !strings.EqualFold(filepath.Ext(p.scores), ".csv") {
+		return tensift.UsageError("scores are a table, so their file must end in .csv")
+	}
+	for _, path := range []string{p.low, p.sparse, p.outliers} {
+		if path != "" {
+			if err := format.Check(path, shape, meta); err != nil {
+				return err
+			}
+		}
+	}
+	if p.coefficients != "" {
+		if err := format.Check(p.coefficients, []int{1, 1}, format.Meta{}); err != nil {
+			return err
+		}
+	}
+	if p.model != "" {
+		return format.CheckAll(p.model)
+	}
+	return nil
+}
+
+func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Result, meta format.Meta) error {
+	if p.model != "" {
+		if err := format.WriteAll(ctx, batch, p.model, r.Model.Arrays()); err != nil {
+			return err
+		}
+	}
+	precision, signed, mask := tensor.Float64, meta, meta
+	if meta.Depth.IsFloat() && meta.Depth != tensor.Float64 {
+		precision = tensor.Float32
+	}
+	signed.Signed, mask.Depth = true, tensor.Bool
+	for _, part := range []struct {
+		path   string
+		source func() tensor.Source
+		meta   format.Meta
+	}{
+		{p.low, func() tensor.Source { return format.As(r.LowRank(), precision) }, meta},
+		{p.sparse, func() tensor.Source { return format.As(r.Sparse(), precision) }, signed},
+		{p.outliers, r.Outliers, mask},
+		{p.coefficients, func() tensor.Source {
+			c := r.Model.Coefficients()
+			return &tensor.Dense[float64]{Shape: []int{c.Rows, c.Cols}, Data: c.Data}
+		}, format.Meta{Labels: [][]string{meta.LabelsOf(r.SampleAxis, r.Shape[r.SampleAxis]), nil}}},
+	} {
+		if part.path != "" {
+			if err := format.Write(ctx, batch, part.path, part.source(), part.meta); err != nil {
+				return err
+			}
+		}
+	}
+	if p.scores == "" {
+		return nil
+	}
+	scores, err := r.Scores(ctx)
+	if err != nil {
+		return err
+	}
+	r.Count(scores)
+	return writeScores(batch, p.scores, scores, meta)
+}
+
+func writeScores(batch *output.Batch, path string, scores [][]robust.SliceScore, meta format.Meta) error {
+	file, err := batch.Create(path)
+	if err != nil {
+		return err
+	}
+	// The writer keeps its first error for the end.
+	table := csv.NewWriter(file)
+	_ = table.Write([]string{"axis", "axis_name", "index", "label", "score", "outliers", "observed"})
+	for k, axis := range scores {
+		name, labels := "", meta.LabelsOf(k, len(axis))
+		if k < len(meta.AxisNames) {
+			name = output.Cell(meta.AxisNames[k])
+		}
+		for i, slice := range axis {
+			label, score := "", ""
+			if labels != nil {
+				label = output.Cell(labels[i])
+			}
+			if !math.IsNaN(slice.Score) {
+				score = fmt.Sprintf("%.6g", slice.Score)
+			}
+			_ = table.Write([]string{strconv.Itoa(k), name, strconv.Itoa(i), label, score, strconv.Itoa(slice.Outliers), strconv.Itoa(slice.Observed)})
+		}
+	}
+	table.Flush()
+	return output.Failed(path, table.Error())
+}
+
+// written lists the paths that were given.
+func (p *parts) written() []string {
+	return slices.DeleteFunc([]string{p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients}, func(path string) bool { return path == "" })
+}

@@ -1,0 +1,156 @@
+package robust
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tensift/tensift/internal/stats"
+	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
+)
+
+// Assessment says how well a model fits, from entries drawn after it was fitted.
+type Assessment struct {
+	// Exact is set where the inliers equal the model to about the tolerance.
+	Exact bool
+	// Residual is the inliers' deviation relative to the model's size.
+	Residual float64
+	// Structureless is set where the model explains next to nothing.
+	Structureless bool
+	// Improvable is set where a short refit at the same rank leaves a far smaller residual. Only Assess tries one.
+	Improvable bool
+	// Outliers is their share of the observed entries, and Missing that of the others among all.
+	Outliers, Missing float64
+	// Checked is the number of entries on which the assessment rests.
+	Checked int
+	Noise   Noise
+	// These list slices for each axis: those with no observed entry, those that an exact model does not fit, and
+	// those that cross a cluster of outliers which a higher rank would fit exactly.
+	Unobserved, Unmatched, Block [][]int
+}
+
+// Threshold is the number of deviations past which a residual is an outlier. Gaussian noise gets there once in 16,000.
+const Threshold = 4
+
+// Noise describes the residuals of inliers. An entry's deviation is Level times the Scales of its slices.
+type Noise struct {
+	Level float64
+	// Signal is the root mean square of the low-rank part, in the unit of Level.
+	Signal float64
+	Scales [][]float64
+	// Units holds, for each slice, the part of its scale that comes with the size of its values.
+	Units [][]float64
+}
+
+// Transposed returns the noise whose axis k is axis order[k] of n.
+func (n Noise) Transposed(order []int) Noise {
+	n.Scales, n.Units = tensor.Permute(n.Scales, order), tensor.Permute(n.Units, order)
+	return n
+}
+
+func (a Assessment) transposed(order []int) Assessment {
+	a.Noise = a.Noise.Transposed(order)
+	a.Unobserved, a.Unmatched, a.Block = tensor.Permute(a.Unobserved, order), tensor.Permute(a.Unmatched, order), tensor.Permute(a.Block, order)
+	return a
+}
+
+// Assess checks any method's model of x on fresh entries. For a method that saw only samples, refit also tries
+// whether the residual is the method's own fault.
+func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Settings, refit bool) (Assessment, error) {
+	stored, order := tensor.Stored(x)
+	f := &fitter{data: newData(stored, s, 2), journal: journal{limit: 12}}
+	if _, err := f.drawGrouped(ctx, func(k int) int { return max(16, 1024/f.shape[k]) }, func(int) int { return 1 }); err != nil {
+		return Assessment{}, err
+	}
+	model = scaled(model.Transposed(tensor.Inverse(order)), f.units, -1)
+	c, err := f.check(ctx, model, ladder[0].quantile)
+	if err != nil {
+		return Assessment{}, err
+	}
+	a, err := f.assess(ctx, c, nil)
+	if rank := feasible(model.Rank(), f.shape); err == nil && refit && !c.recovered() && f.affordable(rank, ladder[1]) {
+		var better *candidate
+		if better, _, err = f.fitSample(ctx, nil, rank, ladder[1]); err == nil {
+			a.Improvable = better.recovered() || !c.exact && 3*better.level < c.level
+		}
+	}
+	return a.transposed(order), err
+}
+
+// assess completes a candidate's check with its noise.
+func (d *data) assess(ctx context.Context, c *candidate, known profile) (Assessment, error) {
+	a := Assessment{
+		Exact: c.exact, Residual: c.level / max(c.signal, tiny), Outliers: c.outliers, Missing: c.missing, Checked: c.fresh.entries(),
+		Noise:     d.exactNoise(c),
+		Unmatched: c.unmatched, Block: c.block,
+	}
+	if c.exact {
+		a.Residual = min(c.level, a.Noise.Level) / max(c.signal, tiny)
+	} else if err := d.assessNoise(ctx, c.model, &a, known); err != nil {
+		return a, err
+	}
+	if len(slices.Concat(c.unseen...)) == 0 {
+		return a, nil
+	}
+	// Only a look at every entry can tell that a slice has none.
+	tallies, err := survey(ctx, d.x, scaled(c.model, d.units, 1), a.Noise)
+	a.Unobserved = tallies.where(func(k, i int) bool { return tallies.seen[k][i] == 0 })
+	return a, err
+}
+
+// exactNoise returns the noise whose threshold is the limit of a match.
+func (d *data) exactNoise(c *candidate) Noise {
+	units := build(d.shape, d.units.at)
+	return Noise{Level: max(matchWidth*d.tolerance*c.signal/Threshold, tiny), Signal: c.signal, Scales: units, Units: units}
+}
+
+// assessNoise measures the dense residual of a model that is not exact. Known scales are kept.
+func (d *data) assessNoise(ctx context.Context, model *tucker.Model, a *Assessment, known profile) error {
+	s, err := d.drawForNoise(ctx)
+	if err != nil {
+		return err
+	}
+	fitted := min(freedom(model.Core.Shape, d.shape)/(float64(d.entries())*d.observed), 1)
+	n, err := d.measureNoise(ctx, model, s, fitted, known)
+	if err != nil {
+		return err
+	}
+	n.level = max(n.level, a.Noise.Level)
+	for k := range n.scales {
+		if known == nil || known[k] == nil {
+			n.capScales(k)
+		}
+	}
+	a.Residual, a.Checked = n.level/max(n.signal, tiny), s.entries()
+	a.Noise = Noise{Level: n.level, Signal: n.signal,
+		Scales: build(d.shape, func(k, i int) float64 { return d.units.at(k, i) * n.scales[k][i] }),
+		Units: build(d.shape, func(k, i int) float64 {
+			return d.units.at(k, i) * math.Pow(min(max(n.scales[k][i], min(1, n.sizes[k][i])), max(1, n.sizes[k][i])), tune("EXCUSE", 1))
+		}),
+	}
+	var observed, beyond, residual, size float64
+	n.low.visit(1<<15, func(mode, at int) {
+		f := &s[mode]
+		if value := f.values.Data[at]; !math.IsNaN(value) {
+			e, cut := math.Abs(value-n.low[mode].values.Data[at]), Threshold*n.level*d.across(n.scales, d.position(f, at), -1)
+			observed, beyond = observed+1, beyond+float64(count(e > cut))
+			residual, size = residual+min(e, cut), size+min(math.Abs(value), cut)
+		}
+	})
+	a.Outliers, a.Structureless = beyond/max(observed, 1), residual > 0.97*size && a.Residual > 3
+	return nil
+}
+
+// capScales limits each slice's scale to what its signal can excuse, so that a slice of junk is not its own measure.
+func (n *noise) capScales(axis int) {
+	scales, sizes := n.scales[axis], n.sizes[axis]
+	relative := make([]float64, len(scales))
+	for i, scale := range scales {
+		relative[i] = scale / sizes[i]
+	}
+	usual := stats.Quantile(relative, 0.8)
+	for i, scale := range scales {
+		scales[i] = min(scale, 2*max(1, usual*sizes[i]))
+	}
+}

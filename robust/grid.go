@@ -1,0 +1,82 @@
+package robust
+
+import (
+	"slices"
+
+	"github.com/tensift/tensift/internal/kernel"
+	"github.com/tensift/tensift/tensor"
+)
+
+// grid views a block as a matrix whose rows run over enough of the last axes to fill many vectors.
+type grid struct {
+	tensor.Block
+	// split is the first axis that runs along a row.
+	split      int
+	rows, cols int
+}
+
+func newGrid(b tensor.Block) grid {
+	const shortestRow = 96
+	g := grid{Block: b, split: len(b.Shape), cols: 1}
+	for g.split > 0 && g.cols < shortestRow {
+		g.split--
+		g.cols *= b.Shape[g.split]
+	}
+	g.rows = b.Len() / g.cols
+	return g
+}
+
+func times(a, b float64) float64 { return a * b }
+
+// spread combines the numbers of a profile, from a first value, into one for each row and one for each column.
+func (g grid) spread(p profile, first float64, combine func(a, b float64) float64, buf *tensor.Buffer) (rows, cols []float64) {
+	values := buf.Take(g.rows + g.cols)
+	rows, cols = values[:g.rows], values[g.rows:]
+	fill := func(dst []float64, from, to int) {
+		dst[0] = first
+		for k, length := from, 1; k < to; k++ {
+			numbers := p[k][g.Start[k]:][:g.Shape[k]]
+			for a := length - 1; a >= 0; a-- {
+				value := dst[a]
+				for i, number := range numbers {
+					dst[a*len(numbers)+i] = combine(value, number)
+				}
+			}
+			length *= len(numbers)
+		}
+	}
+	fill(rows, 0, g.split)
+	fill(cols, g.split, len(g.Shape))
+	return rows, cols
+}
+
+// margins turns sums over the rows and over the columns into sums over each slice of the block.
+func (g grid) margins(rows, cols []float64) profile {
+	sums := make(profile, len(g.Shape))
+	for k, size := range g.Shape {
+		values, inner := cols, tensor.Len(g.Shape[k+1:])
+		if k < g.split {
+			values, inner = rows, inner/g.cols
+		}
+		if len(values) == size {
+			sums[k] = slices.Clone(values)
+			continue
+		}
+		sums[k] = make([]float64, size)
+		for at, i := 0, 0; at < len(values); at, i = at+inner, (i+1)%size {
+			for _, value := range values[at : at+inner] {
+				sums[k][i] += value
+			}
+		}
+	}
+	return sums
+}
+
+// add adds the margins of a block with the given start.
+func (p profile) add(start []int, margins profile) {
+	for k, sums := range margins {
+		kernel.AddScaled(p[k][start[k]:][:len(sums)], 1, sums)
+	}
+}
+
+func zeros(shape []int) profile { return build(shape, func(int, int) float64 { return 0 }) }

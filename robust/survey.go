@@ -1,0 +1,93 @@
+package robust
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tensift/tensift/internal/kernel"
+	"github.com/tensift/tensift/internal/parallel"
+	"github.com/tensift/tensift/internal/progress"
+	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
+)
+
+// tallies holds, for each slice, its observed entries, its outliers, and the sum of its residuals' sizes in thresholds.
+type tallies struct{ seen, beyond, size profile }
+
+// inverseThresholds returns the profile of 1 over each entry's threshold.
+func (n Noise) inverseThresholds() profile {
+	inverse := make(profile, len(n.Scales))
+	for k, scales := range n.Scales {
+		inverse[k] = slices.Repeat([]float64{1}, len(scales))
+		kernel.Divide(inverse[k], inverse[k], scales)
+	}
+	kernel.Scale(inverse[0], 1/(Threshold*n.Level), inverse[0])
+	return inverse
+}
+
+// survey tallies the residual of every entry, in one pass.
+func survey(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) (tallies, error) {
+	type work struct{ low, inverse, sums tensor.Buffer }
+	shape, inverse := x.Layout().Shape, n.inverseThresholds()
+	total, scratch := tallies{zeros(shape), zeros(shape), zeros(shape)}, parallel.NewScratch[work](ctx)
+	limit := max(1e3*n.Signal/(Threshold*n.Level), 1e3) // so that one infinity leaves a slice's sum comparable
+	tiling, done := tiles(x.Layout(), model), 0
+	return total, tensor.Stream(ctx, x, tiling, func(worker int, b tensor.Block, values []float64) (tallies, error) {
+		w, g := scratch.Of(worker), newGrid(b)
+		e, _ := model.Read(b, w.low.Take(b.Len()))
+		kernel.Combine(e, 1, values, -1, e)
+		rowInverse, columnInverse := g.spread(inverse, 1, times, &w.inverse)
+		sums, length := w.sums.Take(3*(g.rows+g.cols)), g.rows+g.cols
+		clear(sums)
+		seen, beyond, size := sums[:length], sums[length:2*length], sums[2*length:]
+		for i := range g.rows {
+			seen[i], beyond[i], size[i] = kernel.Tally(e[i*g.cols:][:g.cols], columnInverse, seen[g.rows:], beyond[g.rows:], size[g.rows:], rowInverse[i], limit)
+		}
+		margins := func(sums []float64) profile { return g.margins(sums[:g.rows], sums[g.rows:]) }
+		return tallies{margins(seen), margins(beyond), margins(size)}, nil
+	}, func(b tensor.Block, part tallies) error {
+		total.seen.add(b.Start, part.seen)
+		total.beyond.add(b.Start, part.beyond)
+		total.size.add(b.Start, part.size)
+		done++
+		progress.Report(ctx, "scoring", done, tiling.Len())
+		return nil
+	})
+}
+
+// where lists, for each axis, the slices that pass a test.
+func (t tallies) where(test func(axis, i int) bool) [][]int {
+	found := make([][]int, len(t.seen))
+	for k, seen := range t.seen {
+		for i := range seen {
+			if test(k, i) {
+				found[k] = append(found[k], i)
+			}
+		}
+	}
+	return found
+}
+
+// SliceScore says how badly one slice fits.
+type SliceScore struct {
+	// Score is the mean size of the slice's residuals over that of noise alone, so 1 for a clean slice. It is NaN where
+	// nothing was observed.
+	Score              float64
+	Outliers, Observed int
+}
+
+// Scores returns a score for each slice of each axis, from one pass over x. Rows of the model that are NaN count as unobserved.
+func Scores(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) ([][]SliceScore, error) {
+	stored, order := tensor.Stored(x)
+	n = n.Transposed(tensor.Inverse(order))
+	t, err := survey(ctx, stored, model.Transposed(tensor.Inverse(order)), n)
+	scores := make([][]SliceScore, len(order))
+	for k, seen := range t.seen {
+		for i, observed := range seen {
+			deviations := Threshold * t.size[k][i] / observed * n.Scales[k][i] / n.Units[k][i]
+			scores[k] = append(scores[k], SliceScore{deviations / math.Sqrt(2/math.Pi), int(t.beyond[k][i]), int(observed)})
+		}
+	}
+	return tensor.Permute(scores, order), err
+}

@@ -1,0 +1,128 @@
+package robust
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tensift/tensift/internal/stats"
+)
+
+// surveyed is the size up to which every entry is looked at before a chosen rank is called exact.
+const surveyed = 1 << 25
+
+// widen looks for structure that an exact model took for outliers, because it lies in a few slices or one block.
+// If outliers crowd together, it fits a higher rank, or all of the given one, with a cut that starts above them.
+func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candidate, error) {
+	room := given == nil && (f.entries() <= surveyed || !c.recovered()) || given != nil && (unattained(c.model, given) || !c.recovered())
+	if !room || f.spent() {
+		return c, nil
+	}
+	before, err := f.surveyExact(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	crowded, size := before.crowded()
+	if size == 0 {
+		return c, nil
+	}
+	debug("crowded", crowded, size)
+	size *= matchWidth * f.tolerance * c.signal
+	rank := given
+	if given == nil {
+		rank = c.model.Rank()
+		for k := range rank {
+			rank[k] += 3
+		}
+		rank = feasible(rank, f.shape)
+	}
+	through, err := f.drawThrough(ctx, crowded, 128)
+	if err != nil {
+		return nil, err
+	}
+	grown, err := f.grow(ctx, c.model, through, 3*size, rank)
+	if err != nil {
+		return nil, err
+	}
+	s, err := f.drawForNoise(ctx)
+	if err != nil {
+		return nil, err
+	}
+	wide, err := f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, first: size}, grown)
+	if err != nil {
+		return nil, err
+	}
+	if through, err = f.drawThrough(ctx, crowded, 128); err != nil {
+		return nil, err
+	}
+	pruned, err := newJudge(joined(wide.fresh, through), c.signal).prune(ctx, wide.model, f.tolerance*c.signal)
+	if err != nil {
+		return nil, err
+	}
+	if wide, err = f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1}, pruned.model); err != nil {
+		return nil, err
+	}
+	if !wide.exact {
+		return c, nil
+	}
+	after, err := f.surveyExact(ctx, wide)
+	if err != nil {
+		return nil, err
+	}
+	// New parameters can always absorb as many outliers as there are of them in the slices that they touch.
+	explained := sum(before.beyond[0]) - sum(after.beyond[0])
+	touched := before.where(func(k, i int) bool { return after.beyond[k][i] < before.beyond[k][i] })
+	spent := 0
+	for k, indices := range touched {
+		spent += len(indices) * max(1, wide.model.Core.Shape[k]-c.model.Core.Shape[k])
+	}
+	debug("explained", explained, spent, wide.model.Rank())
+	switch {
+	case explained <= 1.5*float64(spent):
+		return c, nil
+	case given == nil && c.recovered() && explained < 0.01*float64(f.entries()):
+		// A small block is as good an outlier as it is structure, so that is the user's to say.
+		c.block = touched
+		return c, nil
+	}
+	return wide, nil
+}
+
+func (f *fitter) surveyExact(ctx context.Context, c *candidate) (tallies, error) {
+	return survey(ctx, f.x, scaled(c.model, f.units, 1), f.exactNoise(c))
+}
+
+// crowded lists the slices with far more outliers, or far larger ones, than chance would give. It also returns the mean
+// size, in thresholds, of the excess outliers of the worst, or 0 if there is none.
+func (t tallies) crowded() (indices [][]int, size float64) {
+	const deviations = 6
+	indices = make([][]int, len(t.seen))
+	for k, seen := range t.seen {
+		shares, means := make([]float64, len(seen)), make([]float64, len(seen))
+		for i, n := range seen {
+			shares[i], means[i] = t.beyond[k][i]/max(n, 1), t.size[k][i]/max(n, 1)
+		}
+		share, usual := stats.Median(slices.Clone(shares)), stats.Median(slices.Clone(means))
+		for i, n := range seen {
+			chance := math.Sqrt((share*(1-share) + 0.5/max(n, 1)) / max(n, 1))
+			typical := max(usual/max(share, tiny), 1)
+			many := shares[i]-share > deviations*chance
+			large := share*n > 30 && means[i]-usual > deviations*1.5*typical*math.Sqrt(share/n)
+			if many || large {
+				indices[k] = append(indices[k], i)
+				size = max(size, min((means[i]-usual)/max(shares[i]-share, chance), means[i]*n))
+			}
+		}
+	}
+	return indices, size
+}
+
+// joined returns the fibres of two samples together.
+func joined(a, b sample) sample {
+	both := slices.Clone(a)
+	for k, f := range b {
+		both[k].starts = slices.Concat(a[k].starts, f.starts)
+		both[k].values.Rows, both[k].values.Data = len(both[k].starts), slices.Concat(a[k].values.Data, f.values.Data)
+	}
+	return both
+}
