@@ -58,6 +58,9 @@ func (p panel) cleanInto(dst tensor.Matrix, limit float64, scratch *tensor.Buffe
 
 // project sets dst to weights·(X − S), and returns ‖X − L − S‖².
 func (p panel) project(dst, weights tensor.Matrix, limit float64, scratch *tensor.Buffer) float64 {
+	if dst.Rows <= kernel.FusedRank() {
+		return p.projectFused(dst, weights, limit, scratch)
+	}
 	return p.clean(limit, scratch, func(from int, cleaned tensor.Matrix) {
 		if part := weights.ColRange(from, from+cleaned.Rows); from == 0 {
 			linalg.Mul(dst, part, cleaned)
@@ -65,6 +68,20 @@ func (p panel) project(dst, weights tensor.Matrix, limit float64, scratch *tenso
 			linalg.MulAdd(dst, part, cleaned)
 		}
 	})
+}
+
+// projectFused takes weights·L from the factors, and adds weights·(X − L − S) in one pass over the entries.
+func (p panel) projectFused(dst, weights tensor.Matrix, limit float64, scratch *tensor.Buffer) float64 {
+	rows, rank := p.seen.Rows, dst.Rows
+	space := scratch.Take((2*rows + rank) * rank)
+	pairs, overlap := linalg.From(rows, 2*rank, space), linalg.From(rank, rank, space[2*rows*rank:])
+	pairs.ColRange(0, rank).Copy(p.coefficients)
+	pairs.ColRange(rank, 2*rank).Copy(weights.T())
+	linalg.Mul(overlap, weights, p.coefficients)
+	linalg.Mul(dst, overlap, p.basis)
+	product := kernel.InlierProduct{Rows: rows, Cols: p.seen.Cols, Rank: rank, Pairs: pairs.Data, Limit: limit,
+		G: dst.Data, LdG: dst.RowStride, B: p.basis.Data, LdB: p.basis.RowStride, X: p.seen.Data, LdX: p.seen.RowStride}
+	return product.Run()
 }
 
 // projection is one call of project, to be shared out among threads.

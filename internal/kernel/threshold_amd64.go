@@ -8,9 +8,69 @@ package kernel
 func hardThresholdAVX2(low []float64, x []float64, limit float64) float64
 
 //go:noescape
+func inlierProduct1AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct2AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct3AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct4AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct5AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
 func hardThresholdAVX512(low []float64, x []float64, limit float64) float64
+
+//go:noescape
+func inlierProduct1AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct2AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct3AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct4AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct5AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct6AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct7AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct8AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct9AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+
+//go:noescape
+func inlierProduct10AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
 
 func init() {
 	hardThresholdVersions[AVX2] = hardThresholdAVX2
+	inlierProducts[AVX2][0] = inlierProduct1AVX2
+	inlierProducts[AVX2][1] = inlierProduct2AVX2
+	inlierProducts[AVX2][2] = inlierProduct3AVX2
+	inlierProducts[AVX2][3] = inlierProduct4AVX2
+	inlierProducts[AVX2][4] = inlierProduct5AVX2
 	hardThresholdVersions[AVX512] = hardThresholdAVX512
+	inlierProducts[AVX512][0] = inlierProduct1AVX512
+	inlierProducts[AVX512][1] = inlierProduct2AVX512
+	inlierProducts[AVX512][2] = inlierProduct3AVX512
+	inlierProducts[AVX512][3] = inlierProduct4AVX512
+	inlierProducts[AVX512][4] = inlierProduct5AVX512
+	inlierProducts[AVX512][5] = inlierProduct6AVX512
+	inlierProducts[AVX512][6] = inlierProduct7AVX512
+	inlierProducts[AVX512][7] = inlierProduct8AVX512
+	inlierProducts[AVX512][8] = inlierProduct9AVX512
+	inlierProducts[AVX512][9] = inlierProduct10AVX512
 }

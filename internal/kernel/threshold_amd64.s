@@ -108,6 +108,731 @@ l5:
 	VZEROUPPER
 	RET
 
+// func inlierProduct1AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, FMA3, MMX+
+TEXT ·inlierProduct1AVX2(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l6:
+	LEAQ    4(BX), SI
+	CMPQ    SI, DX
+	JG      l7
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y2
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y3
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l8:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Y4
+	VBROADCASTSD (DI), Y5
+	VFNMADD231PD Y5, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VCMPPD       $0x12, Y0, Y5, Y5
+	VANDPS       Y5, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VBROADCASTSD 8(DI), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         AX, SI
+	ADDQ         $0x00000010, DI
+	DECQ         R8
+	JNZ          l8
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Y3, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000004, BX
+	JMP          l6
+
+l7:
+	SUBQ       BX, DX
+	JZ         l9
+	LEAQ       ·laneMasks+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y2
+	MOVQ       b+8(FP), DX
+	MOVQ       ldb+40(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y3
+	ADDQ       SI, DX
+	MOVQ       sums+0(FP), DX
+	MOVQ       ldg+32(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y4
+	ADDQ       SI, DX
+	MOVQ       pairs+24(FP), SI
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       rows+56(FP), DI
+
+l10:
+	PREFETCHT1   (DX)(CX*1)
+	VMASKMOVPD   (DX), Y2, Y5
+	VBROADCASTSD (SI), Y6
+	VFNMADD231PD Y6, Y3, Y5
+	VMULPD       Y5, Y5, Y6
+	VCMPPD       $0x12, Y0, Y6, Y6
+	VANDPS       Y6, Y5, Y5
+	VFMADD231PD  Y5, Y5, Y1
+	VBROADCASTSD 8(SI), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         AX, DX
+	ADDQ         $0x00000010, SI
+	DECQ         DI
+	JNZ          l10
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMASKMOVPD   Y4, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l9:
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct2AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, FMA3, MMX+
+TEXT ·inlierProduct2AVX2(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l11:
+	LEAQ    4(BX), SI
+	CMPQ    SI, DX
+	JG      l12
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y3
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y5
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l13:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Y6
+	VBROADCASTSD (DI), Y7
+	VFNMADD231PD Y7, Y2, Y6
+	VBROADCASTSD 8(DI), Y7
+	VFNMADD231PD Y7, Y3, Y6
+	VMULPD       Y6, Y6, Y7
+	VCMPPD       $0x12, Y0, Y7, Y7
+	VANDPS       Y7, Y6, Y6
+	VFMADD231PD  Y6, Y6, Y1
+	VBROADCASTSD 16(DI), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(DI), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         AX, SI
+	ADDQ         $0x00000020, DI
+	DECQ         R8
+	JNZ          l13
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Y4, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y5, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000004, BX
+	JMP          l11
+
+l12:
+	SUBQ       BX, DX
+	JZ         l14
+	LEAQ       ·laneMasks+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y2
+	MOVQ       b+8(FP), DX
+	MOVQ       ldb+40(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y3
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y4
+	ADDQ       SI, DX
+	MOVQ       sums+0(FP), DX
+	MOVQ       ldg+32(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y5
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y6
+	ADDQ       SI, DX
+	MOVQ       pairs+24(FP), SI
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       rows+56(FP), DI
+
+l15:
+	PREFETCHT1   (DX)(CX*1)
+	VMASKMOVPD   (DX), Y2, Y7
+	VBROADCASTSD (SI), Y8
+	VFNMADD231PD Y8, Y3, Y7
+	VBROADCASTSD 8(SI), Y8
+	VFNMADD231PD Y8, Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VCMPPD       $0x12, Y0, Y8, Y8
+	VANDPS       Y8, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y1
+	VBROADCASTSD 16(SI), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 24(SI), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         AX, DX
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          l15
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMASKMOVPD   Y5, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y6, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l14:
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct3AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, FMA3, MMX+
+TEXT ·inlierProduct3AVX2(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l16:
+	LEAQ    4(BX), SI
+	CMPQ    SI, DX
+	JG      l17
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y4
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y7
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l18:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Y8
+	VBROADCASTSD (DI), Y9
+	VFNMADD231PD Y9, Y2, Y8
+	VBROADCASTSD 8(DI), Y9
+	VFNMADD231PD Y9, Y3, Y8
+	VBROADCASTSD 16(DI), Y9
+	VFNMADD231PD Y9, Y4, Y8
+	VMULPD       Y8, Y8, Y9
+	VCMPPD       $0x12, Y0, Y9, Y9
+	VANDPS       Y9, Y8, Y8
+	VFMADD231PD  Y8, Y8, Y1
+	VBROADCASTSD 24(DI), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 32(DI), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 40(DI), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         AX, SI
+	ADDQ         $0x00000030, DI
+	DECQ         R8
+	JNZ          l18
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Y5, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y6, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y7, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000004, BX
+	JMP          l16
+
+l17:
+	SUBQ       BX, DX
+	JZ         l19
+	LEAQ       ·laneMasks+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y2
+	MOVQ       b+8(FP), DX
+	MOVQ       ldb+40(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y3
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y4
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y5
+	ADDQ       SI, DX
+	MOVQ       sums+0(FP), DX
+	MOVQ       ldg+32(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y6
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y7
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y8
+	ADDQ       SI, DX
+	MOVQ       pairs+24(FP), SI
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       rows+56(FP), DI
+
+l20:
+	PREFETCHT1   (DX)(CX*1)
+	VMASKMOVPD   (DX), Y2, Y9
+	VBROADCASTSD (SI), Y10
+	VFNMADD231PD Y10, Y3, Y9
+	VBROADCASTSD 8(SI), Y10
+	VFNMADD231PD Y10, Y4, Y9
+	VBROADCASTSD 16(SI), Y10
+	VFNMADD231PD Y10, Y5, Y9
+	VMULPD       Y9, Y9, Y10
+	VCMPPD       $0x12, Y0, Y10, Y10
+	VANDPS       Y10, Y9, Y9
+	VFMADD231PD  Y9, Y9, Y1
+	VBROADCASTSD 24(SI), Y10
+	VFMADD231PD  Y9, Y10, Y6
+	VBROADCASTSD 32(SI), Y10
+	VFMADD231PD  Y9, Y10, Y7
+	VBROADCASTSD 40(SI), Y10
+	VFMADD231PD  Y9, Y10, Y8
+	ADDQ         AX, DX
+	ADDQ         $0x00000030, SI
+	DECQ         DI
+	JNZ          l20
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMASKMOVPD   Y6, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y7, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y8, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l19:
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct4AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, FMA3, MMX+
+TEXT ·inlierProduct4AVX2(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l21:
+	LEAQ    4(BX), SI
+	CMPQ    SI, DX
+	JG      l22
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y5
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y9
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l23:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Y10
+	VBROADCASTSD (DI), Y11
+	VFNMADD231PD Y11, Y2, Y10
+	VBROADCASTSD 8(DI), Y11
+	VFNMADD231PD Y11, Y3, Y10
+	VBROADCASTSD 16(DI), Y11
+	VFNMADD231PD Y11, Y4, Y10
+	VBROADCASTSD 24(DI), Y11
+	VFNMADD231PD Y11, Y5, Y10
+	VMULPD       Y10, Y10, Y11
+	VCMPPD       $0x12, Y0, Y11, Y11
+	VANDPS       Y11, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y1
+	VBROADCASTSD 32(DI), Y11
+	VFMADD231PD  Y10, Y11, Y6
+	VBROADCASTSD 40(DI), Y11
+	VFMADD231PD  Y10, Y11, Y7
+	VBROADCASTSD 48(DI), Y11
+	VFMADD231PD  Y10, Y11, Y8
+	VBROADCASTSD 56(DI), Y11
+	VFMADD231PD  Y10, Y11, Y9
+	ADDQ         AX, SI
+	ADDQ         $0x00000040, DI
+	DECQ         R8
+	JNZ          l23
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Y6, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y7, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y8, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y9, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000004, BX
+	JMP          l21
+
+l22:
+	SUBQ       BX, DX
+	JZ         l24
+	LEAQ       ·laneMasks+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y2
+	MOVQ       b+8(FP), DX
+	MOVQ       ldb+40(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y3
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y4
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y5
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y6
+	ADDQ       SI, DX
+	MOVQ       sums+0(FP), DX
+	MOVQ       ldg+32(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y7
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y8
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y9
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y10
+	ADDQ       SI, DX
+	MOVQ       pairs+24(FP), SI
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       rows+56(FP), DI
+
+l25:
+	PREFETCHT1   (DX)(CX*1)
+	VMASKMOVPD   (DX), Y2, Y11
+	VBROADCASTSD (SI), Y12
+	VFNMADD231PD Y12, Y3, Y11
+	VBROADCASTSD 8(SI), Y12
+	VFNMADD231PD Y12, Y4, Y11
+	VBROADCASTSD 16(SI), Y12
+	VFNMADD231PD Y12, Y5, Y11
+	VBROADCASTSD 24(SI), Y12
+	VFNMADD231PD Y12, Y6, Y11
+	VMULPD       Y11, Y11, Y12
+	VCMPPD       $0x12, Y0, Y12, Y12
+	VANDPS       Y12, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VBROADCASTSD 32(SI), Y12
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 40(SI), Y12
+	VFMADD231PD  Y11, Y12, Y8
+	VBROADCASTSD 48(SI), Y12
+	VFMADD231PD  Y11, Y12, Y9
+	VBROADCASTSD 56(SI), Y12
+	VFMADD231PD  Y11, Y12, Y10
+	ADDQ         AX, DX
+	ADDQ         $0x00000040, SI
+	DECQ         DI
+	JNZ          l25
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMASKMOVPD   Y7, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y8, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y9, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y10, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l24:
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct5AVX2(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, FMA3, MMX+
+TEXT ·inlierProduct5AVX2(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l26:
+	LEAQ    4(BX), SI
+	CMPQ    SI, DX
+	JG      l27
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y6
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Y7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y9
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y10
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Y11
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l28:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Y12
+	VBROADCASTSD (DI), Y13
+	VFNMADD231PD Y13, Y2, Y12
+	VBROADCASTSD 8(DI), Y13
+	VFNMADD231PD Y13, Y3, Y12
+	VBROADCASTSD 16(DI), Y13
+	VFNMADD231PD Y13, Y4, Y12
+	VBROADCASTSD 24(DI), Y13
+	VFNMADD231PD Y13, Y5, Y12
+	VBROADCASTSD 32(DI), Y13
+	VFNMADD231PD Y13, Y6, Y12
+	VMULPD       Y12, Y12, Y13
+	VCMPPD       $0x12, Y0, Y13, Y13
+	VANDPS       Y13, Y12, Y12
+	VFMADD231PD  Y12, Y12, Y1
+	VBROADCASTSD 40(DI), Y13
+	VFMADD231PD  Y12, Y13, Y7
+	VBROADCASTSD 48(DI), Y13
+	VFMADD231PD  Y12, Y13, Y8
+	VBROADCASTSD 56(DI), Y13
+	VFMADD231PD  Y12, Y13, Y9
+	VBROADCASTSD 64(DI), Y13
+	VFMADD231PD  Y12, Y13, Y10
+	VBROADCASTSD 72(DI), Y13
+	VFMADD231PD  Y12, Y13, Y11
+	ADDQ         AX, SI
+	ADDQ         $0x00000050, DI
+	DECQ         R8
+	JNZ          l28
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Y7, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y8, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y9, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y10, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Y11, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000004, BX
+	JMP          l26
+
+l27:
+	SUBQ       BX, DX
+	JZ         l29
+	LEAQ       ·laneMasks+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y2
+	MOVQ       b+8(FP), DX
+	MOVQ       ldb+40(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y3
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y4
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y5
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y6
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y7
+	ADDQ       SI, DX
+	MOVQ       sums+0(FP), DX
+	MOVQ       ldg+32(FP), SI
+	SHLQ       $0x03, SI
+	VMASKMOVPD (DX)(BX*8), Y2, Y8
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y9
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y10
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y11
+	ADDQ       SI, DX
+	VMASKMOVPD (DX)(BX*8), Y2, Y12
+	ADDQ       SI, DX
+	MOVQ       pairs+24(FP), SI
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       rows+56(FP), DI
+
+l30:
+	PREFETCHT1   (DX)(CX*1)
+	VMASKMOVPD   (DX), Y2, Y13
+	VBROADCASTSD (SI), Y14
+	VFNMADD231PD Y14, Y3, Y13
+	VBROADCASTSD 8(SI), Y14
+	VFNMADD231PD Y14, Y4, Y13
+	VBROADCASTSD 16(SI), Y14
+	VFNMADD231PD Y14, Y5, Y13
+	VBROADCASTSD 24(SI), Y14
+	VFNMADD231PD Y14, Y6, Y13
+	VBROADCASTSD 32(SI), Y14
+	VFNMADD231PD Y14, Y7, Y13
+	VMULPD       Y13, Y13, Y14
+	VCMPPD       $0x12, Y0, Y14, Y14
+	VANDPS       Y14, Y13, Y13
+	VFMADD231PD  Y13, Y13, Y1
+	VBROADCASTSD 40(SI), Y14
+	VFMADD231PD  Y13, Y14, Y8
+	VBROADCASTSD 48(SI), Y14
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 56(SI), Y14
+	VFMADD231PD  Y13, Y14, Y10
+	VBROADCASTSD 64(SI), Y14
+	VFMADD231PD  Y13, Y14, Y11
+	VBROADCASTSD 72(SI), Y14
+	VFMADD231PD  Y13, Y14, Y12
+	ADDQ         AX, DX
+	ADDQ         $0x00000050, SI
+	DECQ         DI
+	JNZ          l30
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMASKMOVPD   Y8, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y9, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y10, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y11, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMASKMOVPD   Y12, Y2, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l29:
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
 // func hardThresholdAVX512(low []float64, x []float64, limit float64) float64
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·hardThresholdAVX512(SB), NOSPLIT, $0-64
@@ -211,5 +936,1975 @@ l5:
 	VUNPCKHPD     X2, X2, X0
 	VADDPD        X0, X2, X2
 	VMOVSD        X2, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct1AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct1AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l6:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l7
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l8:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z4
+	VBROADCASTSD (DI), Z5
+	VFNMADD231PD Z5, Z2, Z4
+	VMULPD       Z4, Z4, Z5
+	VCMPPD       $0x12, Z0, Z5, K1
+	VMOVAPD.Z    Z4, K1, Z4
+	VFMADD231PD  Z4, Z4, Z1
+	VBROADCASTSD 8(DI), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         AX, SI
+	ADDQ         $0x00000010, DI
+	DECQ         R8
+	JNZ          l8
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z3, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l6
+
+l7:
+	SUBQ      BX, DX
+	JZ        l9
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l10:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z4
+	VBROADCASTSD (SI), Z5
+	VFNMADD231PD Z5, Z2, Z4
+	VMULPD       Z4, Z4, Z5
+	VCMPPD       $0x12, Z0, Z5, K2
+	VMOVAPD.Z    Z4, K2, Z4
+	VFMADD231PD  Z4, Z4, Z1
+	VBROADCASTSD 8(SI), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         AX, DX
+	ADDQ         $0x00000010, SI
+	DECQ         DI
+	JNZ          l10
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z3, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l9:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct2AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct2AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l11:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l12
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l13:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z6
+	VBROADCASTSD (DI), Z7
+	VFNMADD231PD Z7, Z2, Z6
+	VBROADCASTSD 8(DI), Z7
+	VFNMADD231PD Z7, Z3, Z6
+	VMULPD       Z6, Z6, Z7
+	VCMPPD       $0x12, Z0, Z7, K1
+	VMOVAPD.Z    Z6, K1, Z6
+	VFMADD231PD  Z6, Z6, Z1
+	VBROADCASTSD 16(DI), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 24(DI), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         AX, SI
+	ADDQ         $0x00000020, DI
+	DECQ         R8
+	JNZ          l13
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z4, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z5, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l11
+
+l12:
+	SUBQ      BX, DX
+	JZ        l14
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l15:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z6
+	VBROADCASTSD (SI), Z7
+	VFNMADD231PD Z7, Z2, Z6
+	VBROADCASTSD 8(SI), Z7
+	VFNMADD231PD Z7, Z3, Z6
+	VMULPD       Z6, Z6, Z7
+	VCMPPD       $0x12, Z0, Z7, K2
+	VMOVAPD.Z    Z6, K2, Z6
+	VFMADD231PD  Z6, Z6, Z1
+	VBROADCASTSD 16(SI), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 24(SI), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         AX, DX
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          l15
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z4, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z5, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l14:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct3AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct3AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l16:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l17
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l18:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z8
+	VBROADCASTSD (DI), Z9
+	VFNMADD231PD Z9, Z2, Z8
+	VBROADCASTSD 8(DI), Z9
+	VFNMADD231PD Z9, Z3, Z8
+	VBROADCASTSD 16(DI), Z9
+	VFNMADD231PD Z9, Z4, Z8
+	VMULPD       Z8, Z8, Z9
+	VCMPPD       $0x12, Z0, Z9, K1
+	VMOVAPD.Z    Z8, K1, Z8
+	VFMADD231PD  Z8, Z8, Z1
+	VBROADCASTSD 24(DI), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 32(DI), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 40(DI), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	ADDQ         AX, SI
+	ADDQ         $0x00000030, DI
+	DECQ         R8
+	JNZ          l18
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z5, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z6, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z7, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l16
+
+l17:
+	SUBQ      BX, DX
+	JZ        l19
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l20:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z8
+	VBROADCASTSD (SI), Z9
+	VFNMADD231PD Z9, Z2, Z8
+	VBROADCASTSD 8(SI), Z9
+	VFNMADD231PD Z9, Z3, Z8
+	VBROADCASTSD 16(SI), Z9
+	VFNMADD231PD Z9, Z4, Z8
+	VMULPD       Z8, Z8, Z9
+	VCMPPD       $0x12, Z0, Z9, K2
+	VMOVAPD.Z    Z8, K2, Z8
+	VFMADD231PD  Z8, Z8, Z1
+	VBROADCASTSD 24(SI), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 32(SI), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 40(SI), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	ADDQ         AX, DX
+	ADDQ         $0x00000030, SI
+	DECQ         DI
+	JNZ          l20
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z5, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z6, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z7, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l19:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct4AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct4AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l21:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l22
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z9
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l23:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z10
+	VBROADCASTSD (DI), Z11
+	VFNMADD231PD Z11, Z2, Z10
+	VBROADCASTSD 8(DI), Z11
+	VFNMADD231PD Z11, Z3, Z10
+	VBROADCASTSD 16(DI), Z11
+	VFNMADD231PD Z11, Z4, Z10
+	VBROADCASTSD 24(DI), Z11
+	VFNMADD231PD Z11, Z5, Z10
+	VMULPD       Z10, Z10, Z11
+	VCMPPD       $0x12, Z0, Z11, K1
+	VMOVAPD.Z    Z10, K1, Z10
+	VFMADD231PD  Z10, Z10, Z1
+	VBROADCASTSD 32(DI), Z11
+	VFMADD231PD  Z10, Z11, Z6
+	VBROADCASTSD 40(DI), Z11
+	VFMADD231PD  Z10, Z11, Z7
+	VBROADCASTSD 48(DI), Z11
+	VFMADD231PD  Z10, Z11, Z8
+	VBROADCASTSD 56(DI), Z11
+	VFMADD231PD  Z10, Z11, Z9
+	ADDQ         AX, SI
+	ADDQ         $0x00000040, DI
+	DECQ         R8
+	JNZ          l23
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z6, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z7, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z8, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z9, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l21
+
+l22:
+	SUBQ      BX, DX
+	JZ        l24
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z8
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z9
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l25:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z10
+	VBROADCASTSD (SI), Z11
+	VFNMADD231PD Z11, Z2, Z10
+	VBROADCASTSD 8(SI), Z11
+	VFNMADD231PD Z11, Z3, Z10
+	VBROADCASTSD 16(SI), Z11
+	VFNMADD231PD Z11, Z4, Z10
+	VBROADCASTSD 24(SI), Z11
+	VFNMADD231PD Z11, Z5, Z10
+	VMULPD       Z10, Z10, Z11
+	VCMPPD       $0x12, Z0, Z11, K2
+	VMOVAPD.Z    Z10, K2, Z10
+	VFMADD231PD  Z10, Z10, Z1
+	VBROADCASTSD 32(SI), Z11
+	VFMADD231PD  Z10, Z11, Z6
+	VBROADCASTSD 40(SI), Z11
+	VFMADD231PD  Z10, Z11, Z7
+	VBROADCASTSD 48(SI), Z11
+	VFMADD231PD  Z10, Z11, Z8
+	VBROADCASTSD 56(SI), Z11
+	VFMADD231PD  Z10, Z11, Z9
+	ADDQ         AX, DX
+	ADDQ         $0x00000040, SI
+	DECQ         DI
+	JNZ          l25
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z6, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z7, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z8, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z9, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l24:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct5AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct5AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l26:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l27
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z9
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z10
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z11
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l28:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z12
+	VBROADCASTSD (DI), Z13
+	VFNMADD231PD Z13, Z2, Z12
+	VBROADCASTSD 8(DI), Z13
+	VFNMADD231PD Z13, Z3, Z12
+	VBROADCASTSD 16(DI), Z13
+	VFNMADD231PD Z13, Z4, Z12
+	VBROADCASTSD 24(DI), Z13
+	VFNMADD231PD Z13, Z5, Z12
+	VBROADCASTSD 32(DI), Z13
+	VFNMADD231PD Z13, Z6, Z12
+	VMULPD       Z12, Z12, Z13
+	VCMPPD       $0x12, Z0, Z13, K1
+	VMOVAPD.Z    Z12, K1, Z12
+	VFMADD231PD  Z12, Z12, Z1
+	VBROADCASTSD 40(DI), Z13
+	VFMADD231PD  Z12, Z13, Z7
+	VBROADCASTSD 48(DI), Z13
+	VFMADD231PD  Z12, Z13, Z8
+	VBROADCASTSD 56(DI), Z13
+	VFMADD231PD  Z12, Z13, Z9
+	VBROADCASTSD 64(DI), Z13
+	VFMADD231PD  Z12, Z13, Z10
+	VBROADCASTSD 72(DI), Z13
+	VFMADD231PD  Z12, Z13, Z11
+	ADDQ         AX, SI
+	ADDQ         $0x00000050, DI
+	DECQ         R8
+	JNZ          l28
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z7, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z8, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z9, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z10, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z11, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l26
+
+l27:
+	SUBQ      BX, DX
+	JZ        l29
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z8
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z9
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z10
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z11
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l30:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z12
+	VBROADCASTSD (SI), Z13
+	VFNMADD231PD Z13, Z2, Z12
+	VBROADCASTSD 8(SI), Z13
+	VFNMADD231PD Z13, Z3, Z12
+	VBROADCASTSD 16(SI), Z13
+	VFNMADD231PD Z13, Z4, Z12
+	VBROADCASTSD 24(SI), Z13
+	VFNMADD231PD Z13, Z5, Z12
+	VBROADCASTSD 32(SI), Z13
+	VFNMADD231PD Z13, Z6, Z12
+	VMULPD       Z12, Z12, Z13
+	VCMPPD       $0x12, Z0, Z13, K2
+	VMOVAPD.Z    Z12, K2, Z12
+	VFMADD231PD  Z12, Z12, Z1
+	VBROADCASTSD 40(SI), Z13
+	VFMADD231PD  Z12, Z13, Z7
+	VBROADCASTSD 48(SI), Z13
+	VFMADD231PD  Z12, Z13, Z8
+	VBROADCASTSD 56(SI), Z13
+	VFMADD231PD  Z12, Z13, Z9
+	VBROADCASTSD 64(SI), Z13
+	VFMADD231PD  Z12, Z13, Z10
+	VBROADCASTSD 72(SI), Z13
+	VFMADD231PD  Z12, Z13, Z11
+	ADDQ         AX, DX
+	ADDQ         $0x00000050, SI
+	DECQ         DI
+	JNZ          l30
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z7, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z8, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z9, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z10, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z11, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l29:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct6AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct6AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l31:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l32
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z9
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z10
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z11
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z12
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z13
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l33:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z14
+	VBROADCASTSD (DI), Z15
+	VFNMADD231PD Z15, Z2, Z14
+	VBROADCASTSD 8(DI), Z15
+	VFNMADD231PD Z15, Z3, Z14
+	VBROADCASTSD 16(DI), Z15
+	VFNMADD231PD Z15, Z4, Z14
+	VBROADCASTSD 24(DI), Z15
+	VFNMADD231PD Z15, Z5, Z14
+	VBROADCASTSD 32(DI), Z15
+	VFNMADD231PD Z15, Z6, Z14
+	VBROADCASTSD 40(DI), Z15
+	VFNMADD231PD Z15, Z7, Z14
+	VMULPD       Z14, Z14, Z15
+	VCMPPD       $0x12, Z0, Z15, K1
+	VMOVAPD.Z    Z14, K1, Z14
+	VFMADD231PD  Z14, Z14, Z1
+	VBROADCASTSD 48(DI), Z15
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 56(DI), Z15
+	VFMADD231PD  Z14, Z15, Z9
+	VBROADCASTSD 64(DI), Z15
+	VFMADD231PD  Z14, Z15, Z10
+	VBROADCASTSD 72(DI), Z15
+	VFMADD231PD  Z14, Z15, Z11
+	VBROADCASTSD 80(DI), Z15
+	VFMADD231PD  Z14, Z15, Z12
+	VBROADCASTSD 88(DI), Z15
+	VFMADD231PD  Z14, Z15, Z13
+	ADDQ         AX, SI
+	ADDQ         $0x00000060, DI
+	DECQ         R8
+	JNZ          l33
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z8, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z9, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z10, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z11, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z12, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z13, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l31
+
+l32:
+	SUBQ      BX, DX
+	JZ        l34
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z8
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z9
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z10
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z11
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z12
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z13
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l35:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z14
+	VBROADCASTSD (SI), Z15
+	VFNMADD231PD Z15, Z2, Z14
+	VBROADCASTSD 8(SI), Z15
+	VFNMADD231PD Z15, Z3, Z14
+	VBROADCASTSD 16(SI), Z15
+	VFNMADD231PD Z15, Z4, Z14
+	VBROADCASTSD 24(SI), Z15
+	VFNMADD231PD Z15, Z5, Z14
+	VBROADCASTSD 32(SI), Z15
+	VFNMADD231PD Z15, Z6, Z14
+	VBROADCASTSD 40(SI), Z15
+	VFNMADD231PD Z15, Z7, Z14
+	VMULPD       Z14, Z14, Z15
+	VCMPPD       $0x12, Z0, Z15, K2
+	VMOVAPD.Z    Z14, K2, Z14
+	VFMADD231PD  Z14, Z14, Z1
+	VBROADCASTSD 48(SI), Z15
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 56(SI), Z15
+	VFMADD231PD  Z14, Z15, Z9
+	VBROADCASTSD 64(SI), Z15
+	VFMADD231PD  Z14, Z15, Z10
+	VBROADCASTSD 72(SI), Z15
+	VFMADD231PD  Z14, Z15, Z11
+	VBROADCASTSD 80(SI), Z15
+	VFMADD231PD  Z14, Z15, Z12
+	VBROADCASTSD 88(SI), Z15
+	VFMADD231PD  Z14, Z15, Z13
+	ADDQ         AX, DX
+	ADDQ         $0x00000060, SI
+	DECQ         DI
+	JNZ          l35
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z8, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z9, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z10, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z11, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z12, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z13, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l34:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct7AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct7AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l36:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l37
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z8
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z9
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z10
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z11
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z12
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z13
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z14
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z15
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l38:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z16
+	VBROADCASTSD (DI), Z17
+	VFNMADD231PD Z17, Z2, Z16
+	VBROADCASTSD 8(DI), Z17
+	VFNMADD231PD Z17, Z3, Z16
+	VBROADCASTSD 16(DI), Z17
+	VFNMADD231PD Z17, Z4, Z16
+	VBROADCASTSD 24(DI), Z17
+	VFNMADD231PD Z17, Z5, Z16
+	VBROADCASTSD 32(DI), Z17
+	VFNMADD231PD Z17, Z6, Z16
+	VBROADCASTSD 40(DI), Z17
+	VFNMADD231PD Z17, Z7, Z16
+	VBROADCASTSD 48(DI), Z17
+	VFNMADD231PD Z17, Z8, Z16
+	VMULPD       Z16, Z16, Z17
+	VCMPPD       $0x12, Z0, Z17, K1
+	VMOVAPD.Z    Z16, K1, Z16
+	VFMADD231PD  Z16, Z16, Z1
+	VBROADCASTSD 56(DI), Z17
+	VFMADD231PD  Z16, Z17, Z9
+	VBROADCASTSD 64(DI), Z17
+	VFMADD231PD  Z16, Z17, Z10
+	VBROADCASTSD 72(DI), Z17
+	VFMADD231PD  Z16, Z17, Z11
+	VBROADCASTSD 80(DI), Z17
+	VFMADD231PD  Z16, Z17, Z12
+	VBROADCASTSD 88(DI), Z17
+	VFMADD231PD  Z16, Z17, Z13
+	VBROADCASTSD 96(DI), Z17
+	VFMADD231PD  Z16, Z17, Z14
+	VBROADCASTSD 104(DI), Z17
+	VFMADD231PD  Z16, Z17, Z15
+	ADDQ         AX, SI
+	ADDQ         $0x00000070, DI
+	DECQ         R8
+	JNZ          l38
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z9, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z10, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z11, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z12, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z13, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z14, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z15, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l36
+
+l37:
+	SUBQ      BX, DX
+	JZ        l39
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z8
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z9
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z10
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z11
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z12
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z13
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z14
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z15
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l40:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z16
+	VBROADCASTSD (SI), Z17
+	VFNMADD231PD Z17, Z2, Z16
+	VBROADCASTSD 8(SI), Z17
+	VFNMADD231PD Z17, Z3, Z16
+	VBROADCASTSD 16(SI), Z17
+	VFNMADD231PD Z17, Z4, Z16
+	VBROADCASTSD 24(SI), Z17
+	VFNMADD231PD Z17, Z5, Z16
+	VBROADCASTSD 32(SI), Z17
+	VFNMADD231PD Z17, Z6, Z16
+	VBROADCASTSD 40(SI), Z17
+	VFNMADD231PD Z17, Z7, Z16
+	VBROADCASTSD 48(SI), Z17
+	VFNMADD231PD Z17, Z8, Z16
+	VMULPD       Z16, Z16, Z17
+	VCMPPD       $0x12, Z0, Z17, K2
+	VMOVAPD.Z    Z16, K2, Z16
+	VFMADD231PD  Z16, Z16, Z1
+	VBROADCASTSD 56(SI), Z17
+	VFMADD231PD  Z16, Z17, Z9
+	VBROADCASTSD 64(SI), Z17
+	VFMADD231PD  Z16, Z17, Z10
+	VBROADCASTSD 72(SI), Z17
+	VFMADD231PD  Z16, Z17, Z11
+	VBROADCASTSD 80(SI), Z17
+	VFMADD231PD  Z16, Z17, Z12
+	VBROADCASTSD 88(SI), Z17
+	VFMADD231PD  Z16, Z17, Z13
+	VBROADCASTSD 96(SI), Z17
+	VFMADD231PD  Z16, Z17, Z14
+	VBROADCASTSD 104(SI), Z17
+	VFMADD231PD  Z16, Z17, Z15
+	ADDQ         AX, DX
+	ADDQ         $0x00000070, SI
+	DECQ         DI
+	JNZ          l40
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z9, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z10, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z11, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z12, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z13, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z14, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z15, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l39:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct8AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct8AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l41:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l42
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z9
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z10
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z11
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z12
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z13
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z14
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z15
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z16
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z17
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l43:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z18
+	VBROADCASTSD (DI), Z19
+	VFNMADD231PD Z19, Z2, Z18
+	VBROADCASTSD 8(DI), Z19
+	VFNMADD231PD Z19, Z3, Z18
+	VBROADCASTSD 16(DI), Z19
+	VFNMADD231PD Z19, Z4, Z18
+	VBROADCASTSD 24(DI), Z19
+	VFNMADD231PD Z19, Z5, Z18
+	VBROADCASTSD 32(DI), Z19
+	VFNMADD231PD Z19, Z6, Z18
+	VBROADCASTSD 40(DI), Z19
+	VFNMADD231PD Z19, Z7, Z18
+	VBROADCASTSD 48(DI), Z19
+	VFNMADD231PD Z19, Z8, Z18
+	VBROADCASTSD 56(DI), Z19
+	VFNMADD231PD Z19, Z9, Z18
+	VMULPD       Z18, Z18, Z19
+	VCMPPD       $0x12, Z0, Z19, K1
+	VMOVAPD.Z    Z18, K1, Z18
+	VFMADD231PD  Z18, Z18, Z1
+	VBROADCASTSD 64(DI), Z19
+	VFMADD231PD  Z18, Z19, Z10
+	VBROADCASTSD 72(DI), Z19
+	VFMADD231PD  Z18, Z19, Z11
+	VBROADCASTSD 80(DI), Z19
+	VFMADD231PD  Z18, Z19, Z12
+	VBROADCASTSD 88(DI), Z19
+	VFMADD231PD  Z18, Z19, Z13
+	VBROADCASTSD 96(DI), Z19
+	VFMADD231PD  Z18, Z19, Z14
+	VBROADCASTSD 104(DI), Z19
+	VFMADD231PD  Z18, Z19, Z15
+	VBROADCASTSD 112(DI), Z19
+	VFMADD231PD  Z18, Z19, Z16
+	VBROADCASTSD 120(DI), Z19
+	VFMADD231PD  Z18, Z19, Z17
+	ADDQ         AX, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          l43
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z10, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z11, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z12, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z13, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z14, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z15, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z16, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z17, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l41
+
+l42:
+	SUBQ      BX, DX
+	JZ        l44
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z8
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z9
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z10
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z11
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z12
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z13
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z14
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z15
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z16
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z17
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l45:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z18
+	VBROADCASTSD (SI), Z19
+	VFNMADD231PD Z19, Z2, Z18
+	VBROADCASTSD 8(SI), Z19
+	VFNMADD231PD Z19, Z3, Z18
+	VBROADCASTSD 16(SI), Z19
+	VFNMADD231PD Z19, Z4, Z18
+	VBROADCASTSD 24(SI), Z19
+	VFNMADD231PD Z19, Z5, Z18
+	VBROADCASTSD 32(SI), Z19
+	VFNMADD231PD Z19, Z6, Z18
+	VBROADCASTSD 40(SI), Z19
+	VFNMADD231PD Z19, Z7, Z18
+	VBROADCASTSD 48(SI), Z19
+	VFNMADD231PD Z19, Z8, Z18
+	VBROADCASTSD 56(SI), Z19
+	VFNMADD231PD Z19, Z9, Z18
+	VMULPD       Z18, Z18, Z19
+	VCMPPD       $0x12, Z0, Z19, K2
+	VMOVAPD.Z    Z18, K2, Z18
+	VFMADD231PD  Z18, Z18, Z1
+	VBROADCASTSD 64(SI), Z19
+	VFMADD231PD  Z18, Z19, Z10
+	VBROADCASTSD 72(SI), Z19
+	VFMADD231PD  Z18, Z19, Z11
+	VBROADCASTSD 80(SI), Z19
+	VFMADD231PD  Z18, Z19, Z12
+	VBROADCASTSD 88(SI), Z19
+	VFMADD231PD  Z18, Z19, Z13
+	VBROADCASTSD 96(SI), Z19
+	VFMADD231PD  Z18, Z19, Z14
+	VBROADCASTSD 104(SI), Z19
+	VFMADD231PD  Z18, Z19, Z15
+	VBROADCASTSD 112(SI), Z19
+	VFMADD231PD  Z18, Z19, Z16
+	VBROADCASTSD 120(SI), Z19
+	VFMADD231PD  Z18, Z19, Z17
+	ADDQ         AX, DX
+	ADDQ         $0x00000080, SI
+	DECQ         DI
+	JNZ          l45
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z10, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z11, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z12, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z13, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z14, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z15, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z16, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z17, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l44:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct9AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct9AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l46:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l47
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z9
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z10
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z11
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z12
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z13
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z14
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z15
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z16
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z17
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z18
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z19
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l48:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z20
+	VBROADCASTSD (DI), Z21
+	VFNMADD231PD Z21, Z2, Z20
+	VBROADCASTSD 8(DI), Z21
+	VFNMADD231PD Z21, Z3, Z20
+	VBROADCASTSD 16(DI), Z21
+	VFNMADD231PD Z21, Z4, Z20
+	VBROADCASTSD 24(DI), Z21
+	VFNMADD231PD Z21, Z5, Z20
+	VBROADCASTSD 32(DI), Z21
+	VFNMADD231PD Z21, Z6, Z20
+	VBROADCASTSD 40(DI), Z21
+	VFNMADD231PD Z21, Z7, Z20
+	VBROADCASTSD 48(DI), Z21
+	VFNMADD231PD Z21, Z8, Z20
+	VBROADCASTSD 56(DI), Z21
+	VFNMADD231PD Z21, Z9, Z20
+	VBROADCASTSD 64(DI), Z21
+	VFNMADD231PD Z21, Z10, Z20
+	VMULPD       Z20, Z20, Z21
+	VCMPPD       $0x12, Z0, Z21, K1
+	VMOVAPD.Z    Z20, K1, Z20
+	VFMADD231PD  Z20, Z20, Z1
+	VBROADCASTSD 72(DI), Z21
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 80(DI), Z21
+	VFMADD231PD  Z20, Z21, Z12
+	VBROADCASTSD 88(DI), Z21
+	VFMADD231PD  Z20, Z21, Z13
+	VBROADCASTSD 96(DI), Z21
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 104(DI), Z21
+	VFMADD231PD  Z20, Z21, Z15
+	VBROADCASTSD 112(DI), Z21
+	VFMADD231PD  Z20, Z21, Z16
+	VBROADCASTSD 120(DI), Z21
+	VFMADD231PD  Z20, Z21, Z17
+	VBROADCASTSD 128(DI), Z21
+	VFMADD231PD  Z20, Z21, Z18
+	VBROADCASTSD 136(DI), Z21
+	VFMADD231PD  Z20, Z21, Z19
+	ADDQ         AX, SI
+	ADDQ         $0x00000090, DI
+	DECQ         R8
+	JNZ          l48
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z11, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z12, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z13, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z14, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z15, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z16, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z17, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z18, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z19, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l46
+
+l47:
+	SUBQ      BX, DX
+	JZ        l49
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z8
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z9
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z10
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z11
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z12
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z13
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z14
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z15
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z16
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z17
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z18
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z19
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l50:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z20
+	VBROADCASTSD (SI), Z21
+	VFNMADD231PD Z21, Z2, Z20
+	VBROADCASTSD 8(SI), Z21
+	VFNMADD231PD Z21, Z3, Z20
+	VBROADCASTSD 16(SI), Z21
+	VFNMADD231PD Z21, Z4, Z20
+	VBROADCASTSD 24(SI), Z21
+	VFNMADD231PD Z21, Z5, Z20
+	VBROADCASTSD 32(SI), Z21
+	VFNMADD231PD Z21, Z6, Z20
+	VBROADCASTSD 40(SI), Z21
+	VFNMADD231PD Z21, Z7, Z20
+	VBROADCASTSD 48(SI), Z21
+	VFNMADD231PD Z21, Z8, Z20
+	VBROADCASTSD 56(SI), Z21
+	VFNMADD231PD Z21, Z9, Z20
+	VBROADCASTSD 64(SI), Z21
+	VFNMADD231PD Z21, Z10, Z20
+	VMULPD       Z20, Z20, Z21
+	VCMPPD       $0x12, Z0, Z21, K2
+	VMOVAPD.Z    Z20, K2, Z20
+	VFMADD231PD  Z20, Z20, Z1
+	VBROADCASTSD 72(SI), Z21
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 80(SI), Z21
+	VFMADD231PD  Z20, Z21, Z12
+	VBROADCASTSD 88(SI), Z21
+	VFMADD231PD  Z20, Z21, Z13
+	VBROADCASTSD 96(SI), Z21
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 104(SI), Z21
+	VFMADD231PD  Z20, Z21, Z15
+	VBROADCASTSD 112(SI), Z21
+	VFMADD231PD  Z20, Z21, Z16
+	VBROADCASTSD 120(SI), Z21
+	VFMADD231PD  Z20, Z21, Z17
+	VBROADCASTSD 128(SI), Z21
+	VFMADD231PD  Z20, Z21, Z18
+	VBROADCASTSD 136(SI), Z21
+	VFMADD231PD  Z20, Z21, Z19
+	ADDQ         AX, DX
+	ADDQ         $0x00000090, SI
+	DECQ         DI
+	JNZ          l50
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z11, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z12, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z13, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z14, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z15, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z16, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z17, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z18, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z19, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l49:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func inlierProduct10AVX512(sums *float64, b *float64, x *float64, pairs *float64, ldg int, ldb int, ldx int, rows int, cols int, ahead int, limitSquared float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·inlierProduct10AVX512(SB), NOSPLIT, $0-96
+	MOVQ         ldx+48(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         ahead+72(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD limitSquared+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         cols+64(FP), DX
+	XORQ         BX, BX
+
+l51:
+	LEAQ    8(BX), SI
+	CMPQ    SI, DX
+	JG      l52
+	MOVQ    b+8(FP), SI
+	MOVQ    ldb+40(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z7
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z8
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z9
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z10
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z11
+	ADDQ    DI, SI
+	MOVQ    sums+0(FP), SI
+	MOVQ    ldg+32(FP), DI
+	SHLQ    $0x03, DI
+	VMOVUPS (SI)(BX*8), Z12
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z13
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z14
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z15
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z16
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z17
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z18
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z19
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z20
+	ADDQ    DI, SI
+	VMOVUPS (SI)(BX*8), Z21
+	ADDQ    DI, SI
+	MOVQ    pairs+24(FP), DI
+	MOVQ    x+16(FP), SI
+	LEAQ    (SI)(BX*8), SI
+	MOVQ    rows+56(FP), R8
+
+l53:
+	PREFETCHT1   (SI)(CX*1)
+	VMOVUPS      (SI), Z22
+	VBROADCASTSD (DI), Z23
+	VFNMADD231PD Z23, Z2, Z22
+	VBROADCASTSD 8(DI), Z23
+	VFNMADD231PD Z23, Z3, Z22
+	VBROADCASTSD 16(DI), Z23
+	VFNMADD231PD Z23, Z4, Z22
+	VBROADCASTSD 24(DI), Z23
+	VFNMADD231PD Z23, Z5, Z22
+	VBROADCASTSD 32(DI), Z23
+	VFNMADD231PD Z23, Z6, Z22
+	VBROADCASTSD 40(DI), Z23
+	VFNMADD231PD Z23, Z7, Z22
+	VBROADCASTSD 48(DI), Z23
+	VFNMADD231PD Z23, Z8, Z22
+	VBROADCASTSD 56(DI), Z23
+	VFNMADD231PD Z23, Z9, Z22
+	VBROADCASTSD 64(DI), Z23
+	VFNMADD231PD Z23, Z10, Z22
+	VBROADCASTSD 72(DI), Z23
+	VFNMADD231PD Z23, Z11, Z22
+	VMULPD       Z22, Z22, Z23
+	VCMPPD       $0x12, Z0, Z23, K1
+	VMOVAPD.Z    Z22, K1, Z22
+	VFMADD231PD  Z22, Z22, Z1
+	VBROADCASTSD 80(DI), Z23
+	VFMADD231PD  Z22, Z23, Z12
+	VBROADCASTSD 88(DI), Z23
+	VFMADD231PD  Z22, Z23, Z13
+	VBROADCASTSD 96(DI), Z23
+	VFMADD231PD  Z22, Z23, Z14
+	VBROADCASTSD 104(DI), Z23
+	VFMADD231PD  Z22, Z23, Z15
+	VBROADCASTSD 112(DI), Z23
+	VFMADD231PD  Z22, Z23, Z16
+	VBROADCASTSD 120(DI), Z23
+	VFMADD231PD  Z22, Z23, Z17
+	VBROADCASTSD 128(DI), Z23
+	VFMADD231PD  Z22, Z23, Z18
+	VBROADCASTSD 136(DI), Z23
+	VFMADD231PD  Z22, Z23, Z19
+	VBROADCASTSD 144(DI), Z23
+	VFMADD231PD  Z22, Z23, Z20
+	VBROADCASTSD 152(DI), Z23
+	VFMADD231PD  Z22, Z23, Z21
+	ADDQ         AX, SI
+	ADDQ         $0x000000a0, DI
+	DECQ         R8
+	JNZ          l53
+	MOVQ         sums+0(FP), SI
+	MOVQ         ldg+32(FP), DI
+	SHLQ         $0x03, DI
+	VMOVUPS      Z12, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z13, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z14, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z15, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z16, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z17, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z18, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z19, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z20, (SI)(BX*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z21, (SI)(BX*8)
+	ADDQ         DI, SI
+	ADDQ         $0x00000008, BX
+	JMP          l51
+
+l52:
+	SUBQ      BX, DX
+	JZ        l54
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      b+8(FP), DX
+	MOVQ      ldb+40(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z2
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z3
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z4
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z5
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z6
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z7
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z8
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z9
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z10
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z11
+	ADDQ      SI, DX
+	MOVQ      sums+0(FP), DX
+	MOVQ      ldg+32(FP), SI
+	SHLQ      $0x03, SI
+	VMOVUPD.Z (DX)(BX*8), K1, Z12
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z13
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z14
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z15
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z16
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z17
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z18
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z19
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z20
+	ADDQ      SI, DX
+	VMOVUPD.Z (DX)(BX*8), K1, Z21
+	ADDQ      SI, DX
+	MOVQ      pairs+24(FP), SI
+	MOVQ      x+16(FP), DX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      rows+56(FP), DI
+
+l55:
+	PREFETCHT1   (DX)(CX*1)
+	VMOVUPD.Z    (DX), K1, Z22
+	VBROADCASTSD (SI), Z23
+	VFNMADD231PD Z23, Z2, Z22
+	VBROADCASTSD 8(SI), Z23
+	VFNMADD231PD Z23, Z3, Z22
+	VBROADCASTSD 16(SI), Z23
+	VFNMADD231PD Z23, Z4, Z22
+	VBROADCASTSD 24(SI), Z23
+	VFNMADD231PD Z23, Z5, Z22
+	VBROADCASTSD 32(SI), Z23
+	VFNMADD231PD Z23, Z6, Z22
+	VBROADCASTSD 40(SI), Z23
+	VFNMADD231PD Z23, Z7, Z22
+	VBROADCASTSD 48(SI), Z23
+	VFNMADD231PD Z23, Z8, Z22
+	VBROADCASTSD 56(SI), Z23
+	VFNMADD231PD Z23, Z9, Z22
+	VBROADCASTSD 64(SI), Z23
+	VFNMADD231PD Z23, Z10, Z22
+	VBROADCASTSD 72(SI), Z23
+	VFNMADD231PD Z23, Z11, Z22
+	VMULPD       Z22, Z22, Z23
+	VCMPPD       $0x12, Z0, Z23, K2
+	VMOVAPD.Z    Z22, K2, Z22
+	VFMADD231PD  Z22, Z22, Z1
+	VBROADCASTSD 80(SI), Z23
+	VFMADD231PD  Z22, Z23, Z12
+	VBROADCASTSD 88(SI), Z23
+	VFMADD231PD  Z22, Z23, Z13
+	VBROADCASTSD 96(SI), Z23
+	VFMADD231PD  Z22, Z23, Z14
+	VBROADCASTSD 104(SI), Z23
+	VFMADD231PD  Z22, Z23, Z15
+	VBROADCASTSD 112(SI), Z23
+	VFMADD231PD  Z22, Z23, Z16
+	VBROADCASTSD 120(SI), Z23
+	VFMADD231PD  Z22, Z23, Z17
+	VBROADCASTSD 128(SI), Z23
+	VFMADD231PD  Z22, Z23, Z18
+	VBROADCASTSD 136(SI), Z23
+	VFMADD231PD  Z22, Z23, Z19
+	VBROADCASTSD 144(SI), Z23
+	VFMADD231PD  Z22, Z23, Z20
+	VBROADCASTSD 152(SI), Z23
+	VFMADD231PD  Z22, Z23, Z21
+	ADDQ         AX, DX
+	ADDQ         $0x000000a0, SI
+	DECQ         DI
+	JNZ          l55
+	MOVQ         sums+0(FP), AX
+	MOVQ         ldg+32(FP), CX
+	SHLQ         $0x03, CX
+	VMOVUPD      Z12, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z13, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z14, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z15, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z16, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z17, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z18, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z19, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z20, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+	VMOVUPD      Z21, K1, (AX)(BX*8)
+	ADDQ         CX, AX
+
+l54:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+88(FP)
 	VZEROUPPER
 	RET

@@ -18,3 +18,15 @@ func TestHardThreshold(t *testing.T) {
 		return append(low, HardThreshold(low[:n], x, 1))
 	})
 }
+
+func TestInlierProduct(t *testing.T) {
+	agree(t, func(rng *rand.Rand, n int) []float64 {
+		rows, cols, rank := 1+rng.IntN(60), n+1, 1+n%11
+		p := InlierProduct{Rows: rows, Cols: cols, Rank: rank, LdG: cols + 1, LdB: cols + 2, LdX: cols + 3, Limit: 2,
+			G: gaussian(rng, rank*(cols+1)), B: gaussian(rng, rank*(cols+2)), X: gaussian(rng, rows*(cols+3)), Pairs: gaussian(rng, 2*rank*rows)}
+		for _, bad := range []float64{math.NaN(), math.Inf(1), -1e300} {
+			p.X[rng.IntN(len(p.X))] = bad
+		}
+		return append(p.G, p.Run())
+	})
+}
