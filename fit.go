@@ -79,6 +79,6 @@ func (j *job) open(ctx context.Context, x tensor.Source, o Options) (err error) 
 		j.in.refuse = refusal(j.name, j.arrangement)
 	}
 	err = j.in.chooseUnit(ctx)
-	j.problem = &problem{x: j.arrangement.logical(j.in), sampleAxis: j.plan.sampleAxis, unit: j.in.unit, Options: o}
+	j.problem = &problem{x: j.arrangement.logical(j.in.spread(x, j.arrangement)), sampleAxis: j.plan.sampleAxis, unit: j.in.unit, Options: o}
 	return err
 }

@@ -159,20 +159,19 @@ func (in *intake) chooseUnit(ctx context.Context) error {
 	var magnitudes []float64
 	// Further rounds look between the earlier probes, for data that are mostly zero or missing.
 	for count := probes; len(magnitudes) < length && count <= 1<<15 && count < 16*probes*tiling.Len(); count *= 16 {
+		var positions []int
 		for i := range min(count, tiling.Len()) {
 			block := tiling.At(int((float64(i) + 0.37) / float64(min(count, tiling.Len())) * float64(tiling.Len())))
-			values := make([]float64, block.Len())
-			if err := tensor.ReadInto(in, block, values); err != nil {
-				return err
-			}
-			for _, value := range values {
-				if size := math.Abs(value); size > 0 && size <= math.MaxFloat64 {
-					magnitudes = append(magnitudes, size)
-				}
-			}
+			positions = append(positions, block.Positions(layout.Shape)...)
 		}
-		if err := ctx.Err(); err != nil {
+		values := make([]float64, len(positions))
+		if err := in.Gather(ctx, tensor.Scattered(positions, values)); err != nil {
 			return err
+		}
+		for _, value := range values {
+			if size := math.Abs(value); size > 0 && size <= math.MaxFloat64 {
+				magnitudes = append(magnitudes, size)
+			}
 		}
 	}
 	if len(magnitudes) > 0 {

@@ -104,11 +104,35 @@ func OpenModel(ctx context.Context, path string) (*Model, error) {
 	return m, nil
 }
 
+// ModelOf is the inverse of Model.Arrays, but that it leaves CUR nil. It copies the arrays.
+func ModelOf(ctx context.Context, arrays map[string]tensor.Source) (*Model, error) {
+	r := &modelReader{ctx: ctx, file: arraysInMemory(arrays)}
+	m := r.model()
+	return m, r.err
+}
+
+type arraysInMemory map[string]tensor.Source
+
+func (a arraysInMemory) Has(name string) bool { return a[name] != nil }
+
+func (a arraysInMemory) Load(ctx context.Context, name string) (*tensor.Dense[float64], error) {
+	if !a.Has(name) {
+		return nil, fmt.Errorf("the model lacks the array %s", name)
+	}
+	if layout := a[name].Layout(); layout.Len() == 0 {
+		return tensor.New[float64](layout.Shape...), nil
+	}
+	return tensor.Load(ctx, a[name])
+}
+
 // modelReader keeps its first error, after which it returns zeros.
 type modelReader struct {
 	ctx  context.Context
-	file *format.File
-	err  error
+	file interface {
+		Has(name string) bool
+		Load(ctx context.Context, name string) (*tensor.Dense[float64], error)
+	}
+	err error
 }
 
 func (r *modelReader) require(holds bool, name string) bool {

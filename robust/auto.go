@@ -25,8 +25,6 @@ type Settings struct {
 	// MaxIterations limits the sweeps over samples and the passes over all entries, together.
 	MaxIterations int
 	Seed          uint64
-	// Summer, if set, runs the passes over all entries, in the axis order of tensor.Stored.
-	Summer Summer
 }
 
 // Result is a fit with its assessment. Its History is the inliers' residual relative to the signal.

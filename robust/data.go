@@ -28,18 +28,14 @@ type data struct {
 	observed  float64
 	tolerance float64
 	rng       *rand.Rand
-	summer    Summer
 }
 
 func newData(x tensor.Source, s Settings, stream uint64) *data {
 	shape := x.Layout().Shape
-	d := &data{observed: 1, x: x, shape: shape, strides: tensor.Strides(shape), tolerance: s.Tolerance, rng: random.New(s.Seed, stream), summer: s.Summer}
+	d := &data{observed: 1, x: x, shape: shape, strides: tensor.Strides(shape), tolerance: s.Tolerance, rng: random.New(s.Seed, stream)}
 	d.units = make(profile, len(shape))
 	if d.tolerance == 0 {
 		d.tolerance = DefaultTolerance
-	}
-	if d.summer == nil {
-		d.summer = localSummer{x}
 	}
 	return d
 }

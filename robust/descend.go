@@ -106,7 +106,7 @@ func flat(model *tucker.Model) []float64 {
 func (d *descent) evaluate(ctx context.Context, like *tucker.Model, values []float64) (*point, error) {
 	at, pass := &point{model: unflatten(like, values), values: values}, d.pass
 	pass.Model = scaled(at.model, d.units, 1)
-	sums, err := d.summer.Sum(ctx, &pass)
+	sums, err := pass.Sum(ctx, d.x)
 	if err != nil {
 		return nil, err
 	}

@@ -30,15 +30,6 @@ type Sums struct {
 	Weights [][]float64
 }
 
-// A Summer runs passes where the data are, such as on other machines: it calls Block, Sum and Add for each block.
-type Summer interface {
-	Sum(ctx context.Context, p *Pass) (*Sums, error)
-}
-
-type localSummer struct{ x tensor.Source }
-
-func (l localSummer) Sum(ctx context.Context, p *Pass) (*Sums, error) { return p.Sum(ctx, l.x) }
-
 // Block returns the pass over one block, as if that were a whole tensor.
 func (p *Pass) Block(b tensor.Block) *Pass {
 	part := func(whole [][]float64) [][]float64 {
@@ -78,6 +69,9 @@ func (s *Sums) Add(b tensor.Block, part *Sums) {
 
 // Sum runs the pass over x, in bounded memory.
 func (p *Pass) Sum(ctx context.Context, x tensor.Source) (*Sums, error) {
+	if summer, ok := x.(Summer); ok {
+		return summer.Sum(ctx, p)
+	}
 	total, scratch := p.Zero(), parallel.NewScratch[passWork](ctx)
 	type partial struct {
 		*Sums

@@ -28,12 +28,21 @@ func (n Noise) inverseThresholds() profile {
 
 // survey tallies the residual of every entry, in one pass.
 func survey(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) (tallies, error) {
-	type work struct{ low, inverse, sums tensor.Buffer }
-	shape, inverse := x.Layout().Shape, n.inverseThresholds()
-	total, scratch := tallies{zeros(shape), zeros(shape), zeros(shape)}, parallel.NewScratch[work](ctx)
 	limit := max(1e3*n.Signal/(Threshold*n.Level), 1e3) // so that one infinity leaves a slice's sum comparable
+	t, err := (&Pass{Model: model, Inverse: n.inverseThresholds()}).Tally(ctx, x, limit)
+	return tallies{t[0], t[1], t[2]}, err
+}
+
+// Tally counts the residuals of x, times the pass's Inverse, that are past 1, and sums their sizes up to a limit.
+func (p *Pass) Tally(ctx context.Context, x tensor.Source, limit float64) (Tallies, error) {
+	if summer, ok := x.(Summer); ok {
+		return summer.Tally(ctx, p, limit)
+	}
+	type work struct{ low, inverse, sums tensor.Buffer }
+	model, inverse := p.Model, p.Inverse
+	total, scratch := NewTallies(x.Layout().Shape), parallel.NewScratch[work](ctx)
 	tiling, done := tiles(x.Layout(), model), 0
-	return total, tensor.Stream(ctx, x, tiling, func(worker int, b tensor.Block, values []float64) (tallies, error) {
+	return total, tensor.Stream(ctx, x, tiling, func(worker int, b tensor.Block, values []float64) (Tallies, error) {
 		w, g := scratch.Of(worker), newGrid(b)
 		e, _ := model.Read(b, w.low.Take(b.Len()))
 		kernel.Combine(e, 1, values, -1, e)
@@ -45,11 +54,9 @@ func survey(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) 
 			seen[i], beyond[i], size[i] = kernel.Tally(e[i*g.cols:][:g.cols], columnInverse, seen[g.rows:], beyond[g.rows:], size[g.rows:], rowInverse[i], limit)
 		}
 		margins := func(sums []float64) profile { return g.margins(sums[:g.rows], sums[g.rows:]) }
-		return tallies{margins(seen), margins(beyond), margins(size)}, nil
-	}, func(b tensor.Block, part tallies) error {
-		total.seen.add(b.Start, part.seen)
-		total.beyond.add(b.Start, part.beyond)
-		total.size.add(b.Start, part.size)
+		return Tallies{margins(seen), margins(beyond), margins(size)}, nil
+	}, func(b tensor.Block, part Tallies) error {
+		total.Add(b, part)
 		done++
 		progress.Report(ctx, "scoring", done, tiling.Len())
 		return nil

@@ -29,6 +29,20 @@ func (b Block) Position(shape []int, i int) int {
 	return position
 }
 
+// Positions lists the positions of the block's entries in a tensor of the given shape.
+func (b Block) Positions(shape []int) []int {
+	positions := make([]int, 0, b.Len())
+	for run := range b.Runs(Strides(shape)) {
+		for i := range run.Len {
+			positions = append(positions, run.Offset+i*run.Step)
+		}
+	}
+	return positions
+}
+
+// Along returns the block's extent along the listed axes.
+func (b Block) Along(axes []int) Block { return Block{Permute(b.Start, axes), Permute(b.Shape, axes)} }
+
 // Run is a stretch of a block's entries that lie at equal steps in storage.
 type Run struct {
 	At     int // where it starts among the block's entries
