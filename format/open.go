@@ -2,15 +2,11 @@
 package format
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/tensift/tensift/format/images"
 	"github.com/tensift/tensift/format/internal/array"
 	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/internal/fault"
@@ -27,6 +23,12 @@ type (
 	// Named is an array to be written beside others. It may be a scalar or empty.
 	Named = array.Named
 )
+
+// ErrSeveral reports that a name is needed to choose among a file's arrays.
+var ErrSeveral = array.ErrSeveral
+
+// Dimensions writes a shape as people do: 3×4×5.
+func Dimensions(shape []int) string { return array.Dimensions(shape) }
 
 // File is an open file or folder whose arrays are listed but not yet read.
 type File struct {
@@ -64,6 +66,9 @@ func OpenFile(ctx context.Context, path string, opts Options) (*File, error) {
 	}
 	err = f.guard(func() error {
 		c, err := detect(f.storage, opts)
+		if err == nil {
+			err = c.checkOptions(opts)
+		}
 		if err != nil {
 			return err
 		}
@@ -76,33 +81,6 @@ func OpenFile(ctx context.Context, path string, opts Options) (*File, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
-}
-
-func detect(f *storage.File, _ Options) (codec, error) {
-	if f.Bytes == nil {
-		return codec{name: "images", read: images.ReadFolder}, nil
-	}
-	if len(f.Bytes) == 0 {
-		return codec{}, errors.New("the file is empty")
-	}
-	for _, c := range codecs() {
-		if slices.ContainsFunc(c.signatures, func(s string) bool { return bytes.HasPrefix(f.Bytes, []byte(s)) }) {
-			return c, nil
-		}
-	}
-	if c, ok := byExtension(f.Path); ok {
-		return c, nil
-	}
-	return codec{}, errors.New("unknown format")
-}
-
-func byExtension(path string) (codec, bool) {
-	for _, c := range codecs() {
-		if slices.Contains(c.extensions, strings.ToLower(filepath.Ext(path))) {
-			return c, true
-		}
-	}
-	return codec{}, false
 }
 
 // guard runs work on the mapped file, and names the file in any error.
@@ -149,17 +127,15 @@ func (f *File) Input(ctx context.Context, name string) (*Input, error) {
 }
 
 // Load copies the named array into memory. It may be empty. A .mat file gives every array at least two axes.
-func (f *File) Load(ctx context.Context, name string) (*tensor.Dense[float64], error) {
-	for _, e := range f.Entries() {
-		if e.Name == name && errors.Is(tensor.CheckShape(e.Shape), tensor.ErrEmpty) {
-			return tensor.New[float64](e.Shape...), nil
+func (f *File) Load(ctx context.Context, name string) (loaded *tensor.Dense[float64], err error) {
+	err = f.guard(func() error {
+		entry, err := array.Choose(f.Entries(), name)
+		if err == nil || errors.Is(err, tensor.ErrEmpty) {
+			loaded, err = entry.Dense(ctx)
 		}
-	}
-	in, err := f.Input(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return tensor.Load(ctx, in.Source)
+		return err
+	})
+	return loaded, err
 }
 
 // Paths lists the files and folders that make up the input, for output.NewBatch to protect.

@@ -29,8 +29,11 @@ func Check(path string, shape []int, meta Meta) error {
 
 // CheckAll reports, before any work is done, why WriteAll could not write to path.
 func CheckAll(path string) error {
-	_, err := writer(path, func(c codec) bool { return c.writeAll != nil })
-	return err
+	c, err := writer(path, func(c codec) bool { return c.writeAll != nil })
+	if err != nil || c.check == nil {
+		return err
+	}
+	return output.Failed(path, c.check(nil, Meta{}))
 }
 
 func writer(path string, able func(codec) bool) (codec, error) {

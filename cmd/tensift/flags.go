@@ -18,6 +18,8 @@ func inputFlags(flags *pflag.FlagSet, o *format.Options) {
 	flags.StringSliceVar(&o.Axes, "axes", nil, "the `COLUMNS` of a long table that become axes")
 	flags.StringVar(&o.Value, "value", "", "the `COLUMN` of a long table that holds the values")
 	flags.StringVar(&o.Decimal, "decimal", "", "a table's decimal `MARK`, . or , where the table leaves it open")
+	optionalFlag(flags, &o.HeaderRows, strconv.Atoi, "header-rows", "the `NUMBER` of a table's rows before its data (default: found)")
+	optionalFlag(flags, &o.LabelColumns, strconv.Atoi, "label-columns", "the `NUMBER` of a table's first columns that hold labels (default: found)")
 }
 
 // listFlag adds a flag for whole numbers that commas separate.

@@ -39,6 +39,8 @@ func run(args []string) int {
 	root.AddCommand(
 		fitCommand(),
 		applyCommand(),
+		convertCommand(),
+		infoCommand(),
 		synthCommand(),
 	)
 	// Whatever goes wrong before a verb starts is a fault in the command line.

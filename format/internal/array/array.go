@@ -3,7 +3,9 @@ package array
 
 import (
 	"context"
+	"errors"
 
+	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -19,6 +21,8 @@ type Options struct {
 	Value string
 	// Decimal is a table's decimal mark, "." or ",". It is needed only where the table leaves it open.
 	Decimal string
+	// HeaderRows and LabelColumns, unless nil, say how many of a matrix's first rows and columns hold no data.
+	HeaderRows, LabelColumns *int
 }
 
 // Meta is what a file says about its array besides the entries.
@@ -56,7 +60,29 @@ type Entry struct {
 	Type  tensor.DType
 	// Holds is empty for real numbers. Otherwise it says what the entry holds instead, such as "text".
 	Holds string
-	Load  func(ctx context.Context) (tensor.Source, error)
+	// Part marks a piece or an alias of another entry. It is read only when asked for by name.
+	Part bool
+	// Load needs an entry of real numbers whose shape has passed tensor.CheckShape.
+	Load func(ctx context.Context) (tensor.Source, error)
+}
+
+// Dense copies the entry into memory. It may be empty.
+func (e Entry) Dense(ctx context.Context) (*tensor.Dense[float64], error) {
+	err := e.check()
+	if errors.Is(err, tensor.ErrEmpty) {
+		return tensor.New[float64](e.Shape...), nil
+	}
+	if err == nil {
+		err = memory.Require(8*float64(tensor.Len(e.Shape)), "the array "+Printable(e.Name), "a plain array")
+	}
+	if err != nil {
+		return nil, err
+	}
+	src, err := e.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return tensor.Load(ctx, src)
 }
 
 // What an unusable entry commonly holds.

@@ -21,6 +21,9 @@ var (
 	ErrArrays  = errors.New("the file is past the limit of 2^20 arrays")
 )
 
+// ErrSeveral reports that a name is needed to choose among a file's arrays.
+var ErrSeveral = errors.New("there are several arrays; choose one with --var")
+
 // Choose returns the entry with the given name. Without a name it returns the only candidate: a matrix or tensor if
 // there is one, else a vector, else a scalar.
 func Choose(entries []Entry, name string) (Entry, error) {
@@ -32,7 +35,7 @@ func Choose(entries []Entry, name string) (Entry, error) {
 	case len(best) == 1:
 		return best[0], nil
 	case len(best) > 1:
-		return Entry{}, fmt.Errorf("there are %d arrays; choose one with --var: %s", len(best), list(best))
+		return Entry{}, fmt.Errorf("%w: %s", ErrSeveral, list(best))
 	case len(entries) == 1:
 		return entries[0], entries[0].check()
 	case len(entries) == 0:
@@ -64,7 +67,7 @@ func named(entries []Entry, name string) (Entry, error) {
 func candidates(entries []Entry) (best []Entry) {
 	most := 0
 	for _, e := range entries {
-		if e.Holds != "" || slices.Contains(e.Shape, 0) {
+		if e.Holds != "" || e.Part || slices.Contains(e.Shape, 0) {
 			continue
 		}
 		long := len(slices.DeleteFunc(slices.Clone(e.Shape), func(size int) bool { return size == 1 }))

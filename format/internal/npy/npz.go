@@ -4,16 +4,15 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
+	"os"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
-
 	"github.com/tensift/tensift/format/internal/array"
+	"github.com/tensift/tensift/format/internal/inflate"
 	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/tensor"
 )
@@ -30,65 +29,50 @@ func ReadArchive(ctx context.Context, f *storage.File, _ array.Options) (content
 	if len(archive.File) > array.MaxArrays {
 		return contents, array.ErrArrays
 	}
-	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	for _, member := range archive.File {
 		name, ok := strings.CutSuffix(member.Name, ".npy")
 		if !ok || strings.HasPrefix(name, "__MACOSX/") {
 			continue
 		}
-		r, h, err := openMember(member)
-		if err != nil {
+		h, err := memberHeader(member)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return contents, fmt.Errorf("%s: %w", array.Printable(name), err)
 		}
 		h.Name = name
-		h.Load = func(ctx context.Context) (tensor.Source, error) { return load(ctx, f, member) }
+		h.Load = func(ctx context.Context) (tensor.Source, error) { return load(ctx, f, member, h) }
 		contents.Entries = append(contents.Entries, h.Entry)
-		if err := errors.Join(r.Close(), ctx.Err()); err != nil {
-			return contents, err
-		}
 	}
 	return contents, nil
 }
 
-func openMember(member *zip.File) (io.ReadCloser, header, error) {
+func memberHeader(member *zip.File) (header, error) {
 	r, err := member.Open()
 	if err != nil {
-		return nil, header{}, storage.Damaged(err)
-	}
-	h, err := readHeader(r)
-	return r, h, err
-}
-
-func load(ctx context.Context, f *storage.File, member *zip.File) (tensor.Source, error) {
-	r, h, err := openMember(member)
-	if err != nil {
-		return nil, err
+		return header{}, storage.Damaged(err)
 	}
 	defer r.Close()
+	return readHeader(r)
+}
+
+func load(ctx context.Context, f *storage.File, member *zip.File, h header) (tensor.Source, error) {
 	start, err := member.DataOffset()
-	if err != nil || member.CompressedSize64 > uint64(max(0, int64(len(f.Bytes))-start)) || member.CompressedSize64 == 0 {
+	if err != nil || start > int64(len(f.Bytes)) || member.CompressedSize64 > uint64(len(f.Bytes))-uint64(start) {
 		return nil, storage.ErrTruncated
 	}
-	stored := f.Bytes[start:][:member.CompressedSize64]
-	if member.Method == zip.Store {
-		if len(stored) <= checkedSize && crc32.ChecksumIEEE(stored) != member.CRC32 {
-			return nil, storage.Damaged(zip.ErrChecksum)
+	data := f.Bytes[start:][:member.CompressedSize64]
+	if member.Method != zip.Store {
+		if data, err = f.Inflate(ctx, data, h.length+tensor.Len(h.Shape)*h.Type.Size(), inflate.Deflate); err != nil {
+			return nil, err
 		}
-		return f.View(h.raw(stored[h.length:]))
 	}
-	size := tensor.Len(h.Shape) * h.Type.Size()
-	if err := storage.CheckExpansion(size, len(stored)); err != nil {
-		return nil, err
+	if (member.Method != zip.Store || len(data) <= checkedSize) && crc32.ChecksumIEEE(data) != member.CRC32 {
+		return nil, storage.Damaged(zip.ErrChecksum)
 	}
-	data, err := f.Inflate(ctx, r, size)
-	if err != nil {
-		return nil, err
-	}
-	return f.View(h.raw(data))
+	return f.View(h.raw(data[h.length:]))
 }
 
 // WriteArchive writes an uncompressed .npz file.
-func WriteArchive(ctx context.Context, w io.Writer, arrays []array.Named) error {
+func WriteArchive(ctx context.Context, w *os.File, arrays []array.Named) error {
 	// zip.Writer adopts this buffer, so a small model takes one system call.
 	archive := zip.NewWriter(bufio.NewWriterSize(w, 64<<10))
 	for _, a := range arrays {

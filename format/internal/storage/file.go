@@ -127,24 +127,16 @@ func CheckExpansion(decoded, stored int) error {
 	return nil
 }
 
-// Inflate holds the next size bytes of a decompressing reader, and reads it to its end so that its checksum is tested.
-func (f *File) Inflate(ctx context.Context, r io.Reader, size int) ([]byte, error) {
-	data, err := f.Alloc(size)
-	for piece := range slices.Chunk(data, 4<<20) {
-		if err = ctx.Err(); err == nil {
-			_, err = io.ReadFull(r, piece)
-		}
-		if err != nil {
-			return nil, Damaged(err)
-		}
+// Inflate returns the size bytes that decode makes of a compressed stream.
+func (f *File) Inflate(ctx context.Context, stream []byte, size int, decode func(ctx context.Context, dst, src []byte) error) ([]byte, error) {
+	if err := CheckExpansion(size, len(stream)); err != nil {
+		return nil, err
 	}
+	data, err := f.Alloc(size)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := io.Copy(io.Discard, io.LimitReader(r, 1<<16)); err != nil {
-		return nil, Damaged(err)
-	}
-	return data, nil
+	return data, Damaged(decode(ctx, data, stream))
 }
 
 // ErrTruncated reports a file that ends before its data do.

@@ -1,6 +1,7 @@
 package tiff
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -22,7 +23,7 @@ func decompressor(compression int) func(dst, src []byte) error {
 	case 5:
 		return unLZW
 	case 8, 32946:
-		return inflate.Zlib
+		return func(dst, src []byte) error { return inflate.Zlib(context.Background(), dst, src) }
 	case 32773:
 		return unpackBits
 	}

@@ -1,0 +1,144 @@
+// Package chunked serves a tensor that is stored in chunks, through a bounded cache.
+package chunked
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/tensift/tensift/internal/memory"
+	"github.com/tensift/tensift/internal/parallel"
+	"github.com/tensift/tensift/tensor"
+)
+
+// Fetch fills dst with a whole chunk. The block is the part of it that lies inside the tensor.
+type Fetch func(b tensor.Block, dst []byte) error
+
+type source struct {
+	tiling tensor.Tiling
+	chunk  tensor.Raw
+	counts []int // chunks along each axis
+	fetch  Fetch
+	cache  *cache
+}
+
+// New returns a source whose chunks each look like chunk, which has no bytes. They take up to an eighth of the memory.
+func New(shape []int, chunk tensor.Raw, fetch Fetch) tensor.Source {
+	const overhead = 512
+	s := &source{tiling: tensor.Tiling{Shape: shape, Tile: chunk.Shape}, chunk: chunk, fetch: fetch}
+	for k, size := range shape {
+		s.counts = append(s.counts, (size+chunk.Shape[k]-1)/chunk.Shape[k])
+	}
+	s.cache = newCache(int(min(memory.Limit()/8, 1<<36)) / (s.chunkSize() + overhead))
+	return s
+}
+
+func (s *source) chunkSize() int { return tensor.Len(s.chunk.Shape) * s.chunk.Type.Size() }
+
+func (s *source) Layout() tensor.Layout {
+	layout := tensor.Layout{Shape: s.tiling.Shape, Type: s.chunk.Type}
+	for k, size := range s.chunk.Shape {
+		layout.Chunk = append(layout.Chunk, min(size, layout.Shape[k]))
+	}
+	return layout
+}
+
+// visit lends chunk i to use.
+func (s *source) visit(i int, use func(tensor.Source) error) error {
+	k := s.cache.acquire(i)
+	defer s.cache.release(k)
+	k.once.Do(func() {
+		if k.bytes == nil {
+			k.bytes = make([]byte, s.chunkSize())
+		}
+		raw := s.chunk
+		if raw.Bytes, k.err = k.bytes, s.fetch(s.tiling.At(i), k.bytes); k.err == nil {
+			k.source, k.err = raw.Source()
+		}
+	})
+	if k.err != nil {
+		return k.err
+	}
+	return use(k.source)
+}
+
+var buffers = sync.Pool{New: func() any { return new(tensor.Buffer) }}
+
+func (s *source) Read(b tensor.Block, buf []float64) ([]float64, error) {
+	order := len(b.Shape)
+	spanned, result := make([]int, order), tensor.Dense[float64]{Shape: b.Shape, Data: buf[:b.Len()]}
+	for k, size := range s.chunk.Shape {
+		spanned[k] = (b.Start[k]+b.Shape[k]-1)/size - b.Start[k]/size + 1
+	}
+	scratch := buffers.Get().(*tensor.Buffer)
+	defer buffers.Put(scratch)
+	inChunk := tensor.Whole(make([]int, order))
+	inResult := tensor.Whole(inChunk.Shape)
+	for n := range tensor.Len(spanned) {
+		i := 0
+		for k, step := range tensor.Index(spanned, n) {
+			size := s.chunk.Shape[k]
+			index := b.Start[k]/size + step
+			from, to := max(b.Start[k], index*size), min(b.Start[k]+b.Shape[k], (index+1)*size)
+			inChunk.Start[k], inResult.Start[k], inChunk.Shape[k] = from-index*size, from-b.Start[k], to-from
+			i = i*s.counts[k] + index
+		}
+		err := s.visit(i, func(chunk tensor.Source) error {
+			if inChunk.Len() == b.Len() {
+				return tensor.ReadInto(chunk, inChunk, result.Data)
+			}
+			values, err := chunk.Read(inChunk, scratch.Take(inChunk.Len()))
+			if err == nil {
+				result.Write(inResult, values)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return result.Data, nil
+}
+
+// wanted lists positions inside one chunk, and where their values go.
+type wanted struct {
+	positions []int
+	places    []*float64
+}
+
+// Gather visits each chunk once, in storage order.
+func (s *source) Gather(ctx context.Context, picks ...tensor.Pick) error {
+	byChunk, chunkStrides, innerStrides := map[int]*wanted{}, tensor.Strides(s.counts), tensor.Strides(s.chunk.Shape)
+	for _, p := range picks {
+		for r, row := range p.Rows {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			for c, col := range p.Cols {
+				i, inner, position := 0, 0, row+col
+				for k, size := range slices.Backward(s.tiling.Shape) {
+					index := position % size
+					i, inner = i+index/s.chunk.Shape[k]*chunkStrides[k], inner+index%s.chunk.Shape[k]*innerStrides[k]
+					position /= size
+				}
+				w := byChunk[i]
+				if w == nil {
+					w = new(wanted)
+					byChunk[i] = w
+				}
+				w.positions, w.places = append(w.positions, inner), append(w.places, &p.Dst[r*len(p.Cols)+c])
+			}
+		}
+	}
+	chunks, serial := slices.Sorted(maps.Keys(byChunk)), parallel.WithThreads(ctx, 1)
+	return parallel.For(ctx, len(chunks), func(_, n int) error {
+		w := byChunk[chunks[n]]
+		values := make([]float64, len(w.positions))
+		err := s.visit(chunks[n], func(chunk tensor.Source) error { return chunk.Gather(serial, tensor.Scattered(w.positions, values)) })
+		for j, place := range w.places {
+			*place = values[j]
+		}
+		return err
+	})
+}
