@@ -61,6 +61,12 @@ func (job *convertJob) run(ctx context.Context, from, to string) error {
 
 // arrayOrModel opens the named array, or else a model's low-rank part or the file's only candidate.
 func arrayOrModel(ctx context.Context, file *format.File, name string) (*format.Input, error) {
-	_ = tensift.All
-	return file.Input(ctx, name)
+	if name != "" || !tensift.IsModel(file) {
+		return file.Input(ctx, name)
+	}
+	model, err := tensift.OpenModel(ctx, file.Paths()[0])
+	if err != nil {
+		return nil, err
+	}
+	return &format.Input{File: file, Source: model.LowRank(), Meta: format.Meta{SampleAxis: model.Axes[model.SampleAxis][0]}}, nil
 }
