@@ -42,8 +42,8 @@ func (u Unfolding) Panels() Tiling {
 	return grow(layout.Shape, tile, max(BlockEntries, leastColumns*rows, min(goodColumns*rows, 3*BlockEntries)))
 }
 
-// sum returns the total of what add puts into a matrix of A's height and the given width for each panel, and ‖A‖².
-func (u Unfolding) sum(ctx context.Context, width int, add func(total, panel Matrix, b Block, scratch *Buffer)) (Matrix, float64, error) {
+// Sum returns the total of what add puts into a matrix of A's height and the given width for each panel, and ‖A‖².
+func (u Unfolding) Sum(ctx context.Context, width int, add func(total, panel Matrix, b Block, scratch *Buffer)) (Matrix, float64, error) {
 	const taskColumns, leastTasks = 512, 8 // a task's sum is merged once, so it should hold many columns
 	tiling, rows := u.Panels(), u.Rows()
 	group := min(ceilDiv(taskColumns*rows, Len(tiling.Tile)), ceilDiv(tiling.Len(), leastTasks))
@@ -84,12 +84,12 @@ func (u Unfolding) sum(ctx context.Context, width int, add func(total, panel Mat
 
 // Gram returns A·Aᵀ, of which only the lower triangle counts, and ‖A‖².
 func (u Unfolding) Gram(ctx context.Context) (Matrix, float64, error) {
-	return u.sum(ctx, u.Rows(), func(total, panel Matrix, _ Block, _ *Buffer) { linalg.AddGram(total, panel) })
+	return u.Sum(ctx, u.Rows(), func(total, panel Matrix, _ Block, _ *Buffer) { linalg.AddGram(total, panel) })
 }
 
 // GramTimes returns A·Aᵀ·Q, and ‖A‖².
 func (u Unfolding) GramTimes(ctx context.Context, q Matrix) (Matrix, float64, error) {
-	return u.sum(ctx, q.Cols, func(total, panel Matrix, _ Block, scratch *Buffer) {
+	return u.Sum(ctx, q.Cols, func(total, panel Matrix, _ Block, scratch *Buffer) {
 		along := linalg.From(panel.Cols, q.Cols, scratch.Take(panel.Cols*q.Cols))
 		linalg.Mul(along, panel.T(), q)
 		linalg.MulAdd(total, panel, along)
@@ -100,7 +100,7 @@ func (u Unfolding) GramTimes(ctx context.Context, q Matrix) (Matrix, float64, er
 func (u Unfolding) ModeTimes(ctx context.Context, v Matrix) (Matrix, error) {
 	u.Transposed = true
 	product := linalg.New(u.T().Rows(), v.Cols)
-	_, _, err := u.sum(ctx, 0, func(_, panel Matrix, b Block, _ *Buffer) {
+	_, _, err := u.Sum(ctx, 0, func(_, panel Matrix, b Block, _ *Buffer) {
 		linalg.Mul(product.RowRange(b.Start[u.Mode], b.Start[u.Mode]+panel.Cols), panel.T(), v)
 	})
 	return product, err
