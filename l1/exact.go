@@ -125,4 +125,3 @@ func (s *search) tighten(ctx context.Context, ceilings []float64) {
 		progress.Report(ctx, "bounding", to, last)
 	}
 }
-

@@ -21,6 +21,7 @@ type experiment struct {
 
 func experiments() []experiment {
 	return slices.Concat(
+		l1Experiments(),
 		curExperiments(),
 	)
 }
