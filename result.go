@@ -72,7 +72,8 @@ type Slice struct {
 	Label string `json:"label,omitempty"`
 }
 
-var errNothingObserved = errors.New("every entry is missing")
+// ErrNothingObserved reports an input that holds no value.
+var ErrNothingObserved = errors.New("every entry is missing")
 
 // finish judges a solution, and restates it in the input's unit and axes.
 func (j *job) finish(ctx context.Context, s *solution) (*Result, error) {
@@ -92,7 +93,7 @@ func (j *job) finish(ctx context.Context, s *solution) (*Result, error) {
 		a = &assessment
 	}
 	if len(a.Unobserved) > 0 && len(a.Unobserved[0]) == p.x.Layout().Shape[0] {
-		return nil, errNothingObserved
+		return nil, ErrNothingObserved
 	}
 	r := &Result{Summary: Summary{
 		Method: j.name, Shape: j.plan.shape, Axes: j.plan.groups, Rank: s.Model.Rank(), SampleAxis: j.plan.groups[j.plan.sampleAxis][0],

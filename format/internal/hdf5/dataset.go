@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tensift/tensift/format/internal/chunked"
 	"github.com/tensift/tensift/format/internal/inflate"
 	"github.com/tensift/tensift/format/internal/storage"
+	"github.com/tensift/tensift/internal/chunked"
 	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/tensor"
 )
