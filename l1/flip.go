@@ -30,6 +30,9 @@ type flipper struct {
 	seen, seenAt []float64
 }
 
+// fewSlabs is the count up to which one flip changes the sum so much that tight bounds on norms do not pay.
+const fewSlabs = 16
+
 type flipScratch struct {
 	spectrum
 	flipped, vectors, base, terms []float64
@@ -44,6 +47,10 @@ type contender struct {
 
 func newFlipper(ctx context.Context, s slabs) (*flipper, error) {
 	f := &flipper{slabs: s, reach: make([]float64, s.count()), scratch: parallel.NewScratch[flipScratch](ctx)}
+	if s.count() <= fewSlabs {
+		kernel.Scale(f.reach, 2, s.lengths())
+		return f, nil
+	}
 	return f, parallel.Ranges(ctx, s.count(), s.perTask()/4, func(worker, from, to int) error {
 		for i := from; i < to; i++ {
 			f.reach[i] = 2 * f.scratch.Of(worker).of(s.at(i)).bound(2)
@@ -56,7 +63,7 @@ func newFlipper(ctx context.Context, s slabs) (*flipper, error) {
 func (f *flipper) run(ctx context.Context, signs []float64, observe func(slab int)) (rankOne, error) {
 	f.signs, f.total = signs, f.sum(signs)
 	f.top = f.scratch.Of(0).leading(f.total)
-	f.drift, f.seen, f.seenAt = 0, f.project(f.top), make([]float64, len(signs))
+	f.next, f.drift, f.seen, f.seenAt = math.Inf(1), 0, f.project(f.top), make([]float64, len(signs))
 	found := rankOne{pair: f.top, stop: tucker.IterationLimit}
 	for q := 1; q < 2*len(signs); q++ {
 		k, top, err := f.bestFlip(ctx)
@@ -79,7 +86,7 @@ func (f *flipper) run(ctx context.Context, signs []float64, observe func(slab in
 
 func (f *flipper) flip(k int, top pair) {
 	kernel.AddScaled(f.total.Data, -2*f.signs[k], f.rows.Row(k))
-	f.signs[k] = -f.signs[k]
+	f.signs[k], f.next = -f.signs[k], f.next+f.reach[k]
 	side := math.Copysign(1, kernel.Dot(f.top.u, top.u)) // negating both vectors changes nothing
 	kernel.AddScaled(f.top.u, -side, top.u)
 	kernel.AddScaled(f.top.v, -side, top.v)
@@ -110,7 +117,9 @@ func (f *flipper) bestFlip(ctx context.Context) (best int, top pair, err error) 
 
 // shortlist returns the flips that the cheap bounds leave, the most promising first.
 func (f *flipper) shortlist(ctx context.Context) ([]contender, error) {
-	f.next = f.scratch.Of(0).second(f.total, f.top)
+	if f.next > f.top.value/2 && f.count() > fewSlabs {
+		f.next = f.scratch.Of(0).second(f.total, f.top)
+	}
 	favourite, least := 0, math.Inf(1)
 	for i, seen := range f.seen {
 		if agreement := f.signs[i] * seen; agreement < least {
@@ -121,7 +130,7 @@ func (f *flipper) shortlist(ctx context.Context) ([]contender, error) {
 	floor = max(floor, f.bracket(f.scratch.Of(0), favourite, floor).lower*(1-leastGain))
 	var open []contender
 	for i := range f.seen {
-		if i == favourite || !f.ruledOut(i, floor) {
+		if i == favourite || !f.ruledOut(i, floor, f.reach[i]) {
 			open = append(open, contender{slab: i})
 		}
 	}
@@ -138,11 +147,11 @@ func (f *flipper) shortlist(ctx context.Context) ([]contender, error) {
 }
 
 // ruledOut bounds a flip without reading its slab. In a basis that starts with u and v, the flipped sum has four
-// blocks, whose norms are at most corner, reach, reach and next + reach.
-func (f *flipper) ruledOut(i int, floor float64) bool {
+// blocks, whose norms are at most corner, edge, reach and next + reach.
+func (f *flipper) ruledOut(i int, floor, edge float64) bool {
 	reach := f.reach[i]
 	corner := math.Abs(f.top.value-2*f.signs[i]*f.seen[i]) + reach*(f.drift-f.seenAt[i])
-	return corner < floor && (floor-corner)*(floor-f.next-reach) > reach*reach
+	return corner < floor && (floor-corner)*(floor-f.next-reach) > edge*reach
 }
 
 // bracket takes a few power steps on the flipped sum B, from u. Temple's inequality turns their residual into an
@@ -159,6 +168,9 @@ func (f *flipper) bracket(own *flipScratch, i int, floor float64) contender {
 	copy(u, f.top.u)
 	kernel.MixRows(along, u, slab.Data)
 	f.seen[i], f.seenAt[i] = kernel.Dot(along, f.top.v), f.drift
+	if f.ruledOut(i, floor, 2*kernel.Norm(along)) {
+		return contender{slab: i}
+	}
 	kernel.Combine(v, f.top.value, f.top.v, step, along)
 	c := contender{slab: i, upper: f.top.value + f.reach[i]}
 	for steps := 1; ; steps++ {

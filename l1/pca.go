@@ -62,33 +62,53 @@ type samples struct {
 
 // newSamples also returns the signs to start from, one row for each component.
 func newSamples(ctx context.Context, x tensor.Source, settings Settings) (s *samples, start linalg.Matrix, err error) {
-	factors, err := leastSquares(ctx, x, settings, settings.SampleAxis)
-	if err != nil {
+	shape := x.Layout().Shape
+	if err := settings.check(shape, settings.SampleAxis); err != nil {
 		return nil, start, err
 	}
 	s = &samples{x: x, axis: settings.SampleAxis}
-	count, length, q := x.Layout().Shape[s.axis], x.Layout().Shape[1-s.axis], factors[1-s.axis]
-	if count <= 256 || count <= min(1024, 4*length) {
-		err = s.readGram(ctx)
-	} else if err = s.readSquares(ctx); err == nil {
-		q, _, err = fixedPoint(ctx, unfolding(x, 1-s.axis), q, settings)
+	count, length, components := shape[s.axis], shape[1-s.axis], settings.Rank[1-s.axis]
+	if components <= count && (count <= 256 || count <= min(1024, 4*length)) {
+		start, err = s.readGram(ctx, components)
+	} else {
+		start, err = s.stream(ctx, settings)
 	}
-	if err != nil {
-		return nil, start, err
-	}
-	s.start = q
-	start, err = s.times(ctx, q.T(), 1-s.axis)
 	kernel.Signs(start.Data, start.Data)
 	return s, start, err
 }
 
-func (s *samples) readGram(ctx context.Context) (err error) {
-	s.gram, _, err = unfolding(s.x, s.axis).Gram(ctx)
+// readGram returns the samples' least-squares scores, up to scale.
+func (s *samples) readGram(ctx context.Context, components int) (scores linalg.Matrix, err error) {
+	if s.gram, _, err = unfolding(s.x, s.axis).Gram(ctx); err != nil {
+		return scores, err
+	}
+	mirror(s.gram)
 	for i := range s.gram.Rows {
-		s.gram.ColRange(i, i+1).RowRange(0, i).Copy(column(s.gram.Row(i)[:i]))
 		s.squares = append(s.squares, s.gram.At(i, i))
 	}
-	return err
+	eigen, err := linalg.NewSpectrum(s.gram)
+	if err != nil {
+		return scores, err
+	}
+	scores = eigen.Vectors(components).T().Clone()
+	sums, err := s.times(ctx, scores, s.axis)
+	s.start, _ = linalg.QR(sums.T())
+	return scores, err
+}
+
+// stream returns the samples' scores after fixed-point steps, which take one pass where a round of flips takes two.
+func (s *samples) stream(ctx context.Context, settings Settings) (scores linalg.Matrix, err error) {
+	factors, err := leastSquares(ctx, s.x, settings, s.axis)
+	if err == nil {
+		err = s.readSquares(ctx)
+	}
+	if err == nil {
+		s.start, _, err = fixedPoint(ctx, unfolding(s.x, 1-s.axis), factors[1-s.axis], settings)
+	}
+	if err != nil {
+		return scores, err
+	}
+	return s.times(ctx, s.start.T(), 1-s.axis)
 }
 
 func (s *samples) readSquares(ctx context.Context) error {

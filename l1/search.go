@@ -93,8 +93,13 @@ func (s *search) eachSuffix(ctx context.Context, solve func() (pair, error)) err
 		if s.root > 0 && s.root <= unsolvedLevels {
 			continue
 		}
-		if s.start = s.whole; s.root > 0 {
-			s.start = s.suffix().quickStart(ctx, 0)
+		switch suffix := s.suffix(); {
+		case s.root == 0:
+			s.start = s.whole
+		case suffix.enumerationSeconds() < 2e-9*float64(len(suffix.rows.Data))*team: // cheaper than a climb
+			s.start = suffix.settle(s.whole)
+		default:
+			s.start = suffix.quickStart(ctx, 0)
 		}
 		total, largest := magnitude(s.suffix().lengths()), max(s.start.value, slices.Max(s.suffix().lengths()))
 		s.rounding = epsilon * (float64(s.long+2*s.count()+8)*total*total + 4*float64((s.short+2)*(s.short+2))*largest*largest)

@@ -22,8 +22,28 @@ func (s *spectrum) of(a linalg.Matrix) *spectrum {
 	if n := a.Rows; s.gram.Rows != n {
 		s.gram, s.power, s.spare = linalg.New(n, n), linalg.New(n, n), linalg.New(n, n)
 	}
-	linalg.Mul(s.gram, a, a.T())
+	setGram(s.gram, a, a.T())
 	return s
+}
+
+// setGram sets dst to A·Aᵀ. The caller supplies Aᵀ, since for a symmetric A that is A, with no strides to cross.
+func setGram(dst, a, turned linalg.Matrix) {
+	if a.Rows < 128 {
+		linalg.Mul(dst, a, turned)
+		return
+	}
+	clear(dst.Data)
+	linalg.AddGram(dst, a)
+	mirror(dst)
+}
+
+// mirror copies the lower triangle of a row-major matrix to the upper.
+func mirror(a linalg.Matrix) {
+	for i := range a.Rows {
+		for j, value := range a.Row(i)[:i] {
+			a.Data[j*a.Cols+i] = value
+		}
+	}
 }
 
 // bound returns a Schatten norm of A, which falls towards its largest singular value with each squaring.
@@ -32,7 +52,7 @@ func (s *spectrum) bound(squarings int) float64 {
 	copy(s.power.Data, s.gram.Data)
 	eigenvalue := normalize(s.power.Data)
 	for k := 1; k <= squarings && eigenvalue > 0; k++ {
-		linalg.Mul(s.spare, s.power, s.power)
+		setGram(s.spare, s.power, s.power)
 		s.power, s.spare = s.spare, s.power
 		purity := normalize(s.power.Data)
 		if purity > 1-1e-14 {
@@ -87,6 +107,7 @@ func normalize(x []float64) float64 {
 
 // mulVector sets dst to A·x, for A with contiguous rows.
 func mulVector(dst []float64, a linalg.Matrix, x []float64) {
-	p := kernel.Product{M: a.Rows, N: 1, K: a.Cols, C: dst, A: a.Data, B: x, LdC: 1, ARow: a.RowStride, ACol: 1, BRow: 1}
+	clear(dst)
+	p := kernel.Product{Add: true, M: a.Rows, N: 1, K: a.Cols, C: dst, A: a.Data, B: x, LdC: 1, ARow: a.RowStride, ACol: 1, BRow: 1}
 	p.Inner()
 }

@@ -118,7 +118,9 @@ func (w *walker) visit(k int) error {
 		c := bits.TrailingZeros8(open)
 		if k == len(w.levels)-1 {
 			w.path[k] = uint8(c)
-			w.evaluate()
+			if w.evaluate() {
+				open &= w.open(k) | 1<<c
+			}
 			continue
 		}
 		w.descend(k, c)
@@ -129,16 +131,19 @@ func (w *walker) visit(k int) error {
 	return nil
 }
 
-// evaluate takes the singular value of a leaf that the test could not rule out.
-func (w *walker) evaluate() {
+// evaluate takes the singular value of a leaf that the test could not rule out, and reports whether it is the best.
+func (w *walker) evaluate() bool {
 	signs := make([]float64, 0, w.count())
 	for _, c := range w.path[w.root:] {
 		weights := kernel.BatchWeights(int(c))
 		signs = append(signs, weights[1:]...)
 	}
-	if p := w.leading(w.suffix().sum(signs)); p.value > w.best.value {
-		w.best = p
+	p := w.leading(w.suffix().sum(signs))
+	if p.value <= w.best.value {
+		return false
 	}
+	w.best = p
+	return true
 }
 
 func (w *walker) report() error {
