@@ -93,7 +93,7 @@ func (j *job) run(ctx context.Context, path string, do work, read ...string) err
 	if result.Stop == tucker.Interrupted {
 		ctx = context.WithoutCancel(ctx)
 	}
-	if err := j.parts.write(ctx, batch, result, meta); err != nil {
+	if err := j.parts.write(ctx, batch, result, reportTitle(path, j.input.Var), meta); err != nil {
 		return err
 	}
 	if err := batch.Commit(); err != nil {

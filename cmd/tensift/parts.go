@@ -14,12 +14,13 @@ import (
 	"github.com/tensift/tensift"
 	"github.com/tensift/tensift/format"
 	"github.com/tensift/tensift/format/output"
+	"github.com/tensift/tensift/report"
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
 )
 
 // parts names the files that a result is written to. Empty names are skipped.
-type parts struct{ model, low, sparse, outliers, scores, coefficients string }
+type parts struct{ model, low, sparse, outliers, scores, coefficients, report string }
 
 func (p *parts) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.low, "low", "", "write the low-rank part, with the holes filled, to `FILE`")
@@ -27,11 +28,12 @@ func (p *parts) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.outliers, "outliers", "", "write the mask of the outliers to `FILE`")
 	flags.StringVar(&p.scores, "scores", "", "write an outlier score for each slice of each axis to a CSV `FILE`")
 	flags.StringVar(&p.coefficients, "coefficients", "", "write each sample's coefficients to `FILE`")
+	reportFlag(flags, &p.report)
 }
 
 // check finds what is wrong with the paths before the work is done.
 func (p *parts) check(batch *output.Batch, shape []int, meta format.Meta) error {
-	if err := batch.Check(p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients); err != nil {
+	if err := batch.Check(p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients, p.report); err != nil {
 		return err
 	}
 	if p.scores != "" && !strings.EqualFold(filepath.Ext(p.scores), ".csv") {
@@ -55,7 +57,7 @@ func (p *parts) check(batch *output.Batch, shape []int, meta format.Meta) error 
 	return nil
 }
 
-func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Result, meta format.Meta) error {
+func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Result, title string, meta format.Meta) error {
 	if p.model != "" {
 		if err := format.WriteAll(ctx, batch, p.model, r.Model.Arrays()); err != nil {
 			return err
@@ -85,7 +87,7 @@ func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Resul
 			}
 		}
 	}
-	if p.scores == "" {
+	if p.scores == "" && p.report == "" {
 		return nil
 	}
 	scores, err := r.Scores(ctx)
@@ -93,7 +95,12 @@ func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Resul
 		return err
 	}
 	r.Count(scores)
-	return writeScores(batch, p.scores, scores, meta)
+	if p.scores != "" {
+		if err := writeScores(batch, p.scores, scores, meta); err != nil {
+			return err
+		}
+	}
+	return writeReport(ctx, batch, p.report, report.Fit{Result: r, Title: title, Meta: meta, SliceScores: scores}.Write)
 }
 
 func writeScores(batch *output.Batch, path string, scores [][]robust.SliceScore, meta format.Meta) error {
@@ -126,5 +133,5 @@ func writeScores(batch *output.Batch, path string, scores [][]robust.SliceScore,
 
 // written lists the paths that were given.
 func (p *parts) written() []string {
-	return slices.DeleteFunc([]string{p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients}, func(path string) bool { return path == "" })
+	return slices.DeleteFunc([]string{p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients, p.report}, func(path string) bool { return path == "" })
 }
