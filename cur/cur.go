@@ -31,7 +31,8 @@ type Settings struct {
 	// Rank has one entry for each axis.
 	Rank     []int
 	Sampling Sampling
-	// Oversample is υ in |Iₖ| = υ·rₖ·ln(dₖ) and, for Fiber, |Jₖ| = υ·rₖ·ln(number of fibres). 0 means the default.
+	// Oversample is υ in |Iₖ| = υ·rₖ·ln(dₖ) and, for Fiber, |Jₖ| = υ·rₖ·ln(number of fibres).
+	// With 0, Decompose takes 2, and the robust methods size the sample for reliability.
 	Oversample float64
 	Seed       uint64
 }
@@ -57,28 +58,34 @@ func Decompose(ctx context.Context, x tensor.Source, settings Settings) (*Result
 	var best *solver
 	draws := 0
 	for draws < maxDraws && (best == nil || !slices.Equal(best.found(), best.rank)) {
-		s, err := newSolver(ctx, x, settings)
+		s, err := decomposeOnce(ctx, x, settings)
 		if err != nil {
-			return nil, err
-		}
-		if err := s.draw(); err != nil {
-			return nil, err
-		}
-		s.estimate()
-		if _, err := s.step(math.Inf(1)); err != nil {
 			return nil, err
 		}
 		if draws++; best == nil || tensor.Len(s.found()) >= tensor.Len(best.found()) {
 			best = s
 		}
-		wider := settings
-		wider.Oversample, wider.Seed = 2*settings.Oversample, s.rng.Uint64()
-		if s.design.complete() {
+		if s.complete() {
 			break
 		}
-		if settings.Seed = wider.Seed; newDesign(s.shape, s.rank, wider).entries() <= redrawEntries {
-			settings = wider
+		settings.Seed = s.rng.Uint64()
+		if newDesign(s.shape, s.rank, s.sampling, 2*settings.Oversample).entries() <= redrawEntries {
+			settings.Oversample *= 2
 		}
 	}
 	return best.result(tucker.Fit{Stop: tucker.Direct, Iterations: draws})
+}
+
+// decomposeOnce takes one step in which nothing is an outlier.
+func decomposeOnce(ctx context.Context, x tensor.Source, settings Settings) (*solver, error) {
+	s, err := newSolver(ctx, x, settings)
+	if err == nil {
+		err = s.draw()
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.estimate()
+	_, err = s.step(math.Inf(1))
+	return s, err
 }

@@ -2,7 +2,9 @@ package cur
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
@@ -12,7 +14,7 @@ import (
 
 // inverse cuts U to a rank and holds the pseudo-inverse of that, as U⁺ = weightsᵀ·basis.
 //
-// It uses subspace iteration in place of an SVD. Each RTCUR step starts from the last one's answer, so two rounds do.
+// It uses subspace iteration in place of an SVD. Each RTCUR step starts from the last one's answer, so one round does.
 type inverse struct {
 	// cleaned is Uᵀ.
 	cleaned tensor.Matrix
@@ -22,12 +24,9 @@ type inverse struct {
 	rng            *rand.Rand
 }
 
-var (
-	coldRounds = 8
-	warmRounds = 1
-)
-
 const (
+	// coldRounds are taken from a random start.
+	coldRounds = 8
 	// negligible is the size, beside the largest, of a direction that is only rounding.
 	negligible = 1e-13
 )
@@ -37,14 +36,18 @@ func newInverse(rank, indices, fibres int, seed uint64) inverse {
 }
 
 // invert starts from a guess at the basis, in which rows of zeros are unknown.
-func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, cold bool) error {
+// It drops a component that lies in one slice and that a few outliers of the given size could have made:
+// once part of L, they would never be found.
+func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, outlier float64, cold bool) error {
 	u.basis.Copy(guess)
-	rounds := warmRounds
 	for i := range u.basis.Rows {
 		if row := u.basis.Row(i); kernel.Dot(row, row) == 0 {
 			copy(row, linalg.Gaussian(u.rng, 1, len(row)).Data)
 		}
 	}
+	// In a small U, true components are no larger than a few entries either.
+	suspect := outlier * min(5, math.Sqrt(float64(len(u.cleaned.Data)))/12)
+	rounds := 1
 	if cold {
 		rounds = coldRounds
 	}
@@ -53,9 +56,9 @@ func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, cold bool) er
 			return err
 		}
 		linalg.Mul(u.weights, u.basis, u.cleaned.T())
-		orthonormalize(u.weights, tensor.Matrix{})
+		orthonormalize(u.weights, tensor.Matrix{}, 0)
 		linalg.Mul(u.basis, u.weights, u.cleaned)
-		u.rank = orthonormalize(u.basis, u.weights)
+		u.rank = orthonormalize(u.basis, u.weights, suspect)
 	}
 	return nil
 }
@@ -63,14 +66,15 @@ func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, cold bool) er
 // truncated returns Uᵀ cut to its rank, in the storage of cleaned.
 func (u *inverse) truncated() tensor.Matrix {
 	span := u.weights.Clone()
-	orthonormalize(span, tensor.Matrix{})
+	orthonormalize(span, tensor.Matrix{}, 0)
 	linalg.Mul(u.cleaned, span.T(), linalg.Product(span, u.cleaned))
 	return u.cleaned
 }
 
 // orthonormalize applies Gram-Schmidt to the rows of a, and the same row operations to companion, if there is one.
-// A row that depends on the earlier ones becomes zero. It returns the number that do not.
-func orthonormalize(a, companion tensor.Matrix) (rank int) {
+// A row becomes zero if what it adds to the earlier ones is rounding, or is spiky and no longer than suspect.
+// It returns the number of the others.
+func orthonormalize(a, companion tensor.Matrix, suspect float64) (rank int) {
 	longest := 0.0
 	for i := range a.Rows {
 		longest = max(longest, kernel.Norm(a.Row(i)))
@@ -94,7 +98,7 @@ func orthonormalize(a, companion tensor.Matrix) (rank int) {
 			before, length = length, kernel.Norm(row)
 		}
 		scale := 0.0
-		if length > negligible*longest {
+		if length > negligible*longest && (length > suspect || !spiky(row, length)) {
 			scale = 1 / length
 			rank++
 		}
@@ -102,4 +106,9 @@ func orthonormalize(a, companion tensor.Matrix) (rank int) {
 		kernel.Scale(follower(i), scale, follower(i))
 	}
 	return rank
+}
+
+// spiky reports whether one entry holds most of a vector's length.
+func spiky(x []float64, length float64) bool {
+	return slices.ContainsFunc(x, func(value float64) bool { return value*value > 0.7*length*length })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/tensor"
@@ -33,11 +34,11 @@ type RobustSettings struct {
 // History holds the relative residual of each iteration. A small one does not prove that L is right, since a falling
 // threshold moves any residual into S: check the model on fresh entries, as tensift.Fit does.
 func RTCUR(ctx context.Context, x tensor.Source, settings RobustSettings) (*Result, error) {
-	settings.Oversample = cmp.Or(settings.Oversample, map[Sampling]float64{Fiber: 4, Chidori: 2}[settings.Sampling])
 	s, err := newSolver(ctx, x, settings.Settings)
 	if err != nil {
 		return nil, err
 	}
+	s.guarded = settings.Decay == 0
 	tolerance, limit := cmp.Or(settings.Tolerance, 1e-7), cmp.Or(settings.MaxIterations, 500)
 	var (
 		fit       tucker.Fit
@@ -55,6 +56,7 @@ func RTCUR(ctx context.Context, x tensor.Source, settings RobustSettings) (*Resu
 		} else {
 			threshold.lower(s)
 		}
+		found := s.found()
 		residual, err := s.step(threshold.value)
 		if err != nil {
 			return nil, err
@@ -62,7 +64,8 @@ func RTCUR(ctx context.Context, x tensor.Source, settings RobustSettings) (*Resu
 		fit.Iterations++
 		fit.History = append(fit.History, math.Sqrt(residual/s.entries())/threshold.scale)
 		switch {
-		case fit.History[fit.Iterations-1] <= tolerance, threshold.atNoise():
+		// The residual is that of the last L, and vouches for the new one only if no component came or went.
+		case fit.History[fit.Iterations-1] <= tolerance && slices.Equal(found, s.found()), threshold.atNoise():
 			fit.Stop = tucker.Converged
 		case fit.Iterations >= limit:
 			fit.Stop = tucker.IterationLimit
@@ -79,6 +82,6 @@ func IRCUR(ctx context.Context, x tensor.Source, settings RobustSettings) (*Resu
 	if shape := x.Layout().Shape; len(shape) != 2 {
 		return nil, fmt.Errorf("IRCUR works on a matrix, and this tensor has shape %v", shape)
 	}
-	settings.Sampling, settings.Oversample = Chidori, cmp.Or(settings.Oversample, 4)
+	settings.Sampling = Chidori
 	return RTCUR(ctx, x, settings)
 }

@@ -2,7 +2,6 @@ package cur
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -10,50 +9,6 @@ import (
 	"github.com/tensift/tensift/internal/random"
 	"github.com/tensift/tensift/tensor"
 )
-
-// design is the size of a sample.
-type design struct {
-	shape    []int
-	sampling Sampling
-	// indices[k] is |Iₖ| and fibres[k] is |Jₖ|.
-	indices, fibres []int
-}
-
-func newDesign(shape, rank []int, settings Settings) design {
-	d := design{shape: shape, sampling: settings.Sampling}
-	count := func(rank, of int) int {
-		return int(min(float64(of), max(float64(rank), math.Ceil(settings.Oversample*float64(rank)*math.Log(float64(of))))))
-	}
-	for k, size := range shape {
-		d.indices = append(d.indices, count(rank[k], size))
-		d.fibres = append(d.fibres, count(rank[k], tensor.Len(shape)/size))
-	}
-	if d.sampling == Chidori {
-		for k := range shape {
-			d.fibres[k] = tensor.Len(d.indices) / d.indices[k]
-		}
-	}
-	return d
-}
-
-// entries returns how many entries one draw reads.
-func (d design) entries() float64 {
-	entries := float64(tensor.Len(d.indices))
-	for k, size := range d.shape {
-		entries += float64(size * d.fibres[k])
-	}
-	return entries
-}
-
-// complete reports whether the sample is the whole tensor, so that every draw is the same.
-func (d design) complete() bool {
-	for k, size := range d.shape {
-		if d.indices[k] < size || size*d.fibres[k] < tensor.Len(d.shape) {
-			return false
-		}
-	}
-	return true
-}
 
 // sample holds the entries of one draw, as they were read.
 type sample struct {

@@ -16,7 +16,7 @@ import (
 // An entry of L whose error exceeds ζ is taken for an outlier and no longer corrected. So ζ must stay above both the
 // noise and the largest error that is left.
 type schedule struct {
-	value float64
+	value, first float64
 	// scale is the root mean square of the entries within the first threshold.
 	scale float64
 	// decay is γ, or 0 to follow the fit.
@@ -29,17 +29,17 @@ type schedule struct {
 	moved      tensor.Buffer
 }
 
-var (
-	fastestDecay = 0.7
-	slowestDecay = 0.95
-	// motionMargin times the last step's largest change bounds the error that is left, for steps that shrink by a quarter.
-	motionMargin = 3.0
-	// The noise is judged from a quantile low enough to lie among the inliers.
+const (
+	// peakMargin is the first threshold over the estimate of L's large entries.
+	peakMargin                 = 4
+	fastestDecay, slowestDecay = 0.7, 0.95
+	// motionMargin times the last step's largest change bounds the error that is left, if steps shrink by a quarter.
+	motionMargin = 3
+	// noiseQuantile is low enough to lie among the inliers.
 	noiseQuantile = 0.35
-	noiseMargin   = 4.0
-	// patience is the number of iterations spent at the noise.
-	patience   = 12
-	peakMargin = 4.0
+	// ζ dips to one multiple of the noise's deviation, then rests at another.
+	dipMargin, dipIterations   = 1, 6
+	restMargin, restIterations = 4, 8
 )
 
 func newSchedule(s *solver, settings RobustSettings) *schedule {
@@ -49,26 +49,34 @@ func newSchedule(s *solver, settings RobustSettings) *schedule {
 	}
 	// Squares of anything larger could overflow.
 	t.value = min(t.value, 1e140)
+	t.first = t.value
 	kept := slices.DeleteFunc(t.residuals(s), func(size float64) bool { return size > t.value })
 	t.scale, t.mark = cmp.Or(kernel.Norm(kept)/math.Sqrt(float64(max(len(kept), 1))), t.value, 1), t.value
 	return t
 }
 
 // lower moves to the next iteration's threshold.
+//
+// A dense residual may be noise, or the work of outliers that are still within ζ. So ζ first dips into it, which
+// clears the second kind away. If the residual stays, ζ rises clear of it for the last iterations.
 func (t *schedule) lower(s *solver) {
+	noise := stats.Quantile(t.residuals(s), noiseQuantile) / stats.GaussianMagnitude(noiseQuantile)
+	if t.held++; t.held > dipIterations {
+		t.value = min(t.first, restMargin*noise)
+		return
+	}
 	next := t.decay * t.value
 	if t.decay == 0 {
 		next = min(max(fastestDecay*t.value, motionMargin*t.motion(s)), slowestDecay*t.value)
 	}
-	floor := noiseMargin * stats.Quantile(t.residuals(s), noiseQuantile) / stats.GaussianMagnitude(noiseQuantile)
-	t.value = min(t.value, max(next, floor))
-	if t.held++; floor <= next && t.decay > slowestDecay || t.value < 0.9*t.mark {
+	t.value = min(t.value, max(next, dipMargin*noise))
+	if t.value > 2*dipMargin*noise || t.value < 0.8*t.mark {
 		t.held, t.mark = 0, t.value
 	}
 }
 
 // atNoise reports whether ζ has come to rest on a dense residual.
-func (t *schedule) atNoise() bool { return t.held >= patience }
+func (t *schedule) atNoise() bool { return t.held >= dipIterations+restIterations }
 
 // residuals returns |X − L| at a few hundred entries spread over the fibres. It leaves out missing entries, and exact
 // zeros, which come from empty slices and say nothing of the rest.
@@ -117,6 +125,7 @@ func (t *schedule) motion(s *solver) (largest float64) {
 // times the factor by which large slices exceed typical ones along each axis.
 func (s *sample) peak() float64 {
 	const mostSlices, mostFibres, large = 128, 32, 0.95
+	const scatter = 3 // for the tail within a slice
 	var typical, medians, slice, all []float64
 	spread := 1.0
 	for _, a := range s.axes {
@@ -133,7 +142,7 @@ func (s *sample) peak() float64 {
 		}
 	}
 	if len(typical) == len(s.axes) {
-		return stats.Median(typical) * spread
+		return stats.Median(typical) * (spread + scatter)
 	}
 	// Most of every slice is zero, so judge from what is not.
 	for _, a := range s.axes {

@@ -23,13 +23,15 @@ type solver struct {
 	ctx context.Context
 	x   tensor.Source
 	rng *rand.Rand
-	// asked is the rank of the result. rank is lower where the other axes cannot bear that out.
-	asked, rank []int
+	// asked is the rank of the result. The design's is lower where the other axes cannot bear that out.
+	asked []int
 
 	// model is L. before is the estimate that the last step started from, and limit is that step's threshold.
 	model, before *tucker.Model
 	limit         float64
 	steps         int
+	// guarded holds back components that a few outliers within the threshold could have made.
+	guarded bool
 
 	modes     []mode
 	corePanel panel
@@ -57,11 +59,11 @@ func newSolver(ctx context.Context, x tensor.Source, settings Settings) (*solver
 	for k := range rank {
 		rank[k] = min(rank[k], tensor.Len(rank)/rank[k])
 	}
-	d := newDesign(shape, rank, settings)
-	if err := memory.Require(8*d.footprint(rank), "the CUR sample", "a lower rank, less oversampling or method auto"); err != nil {
+	d := newDesign(shape, rank, settings.Sampling, settings.Oversample)
+	if err := memory.Require(8*d.footprint(), "the CUR sample", "a lower rank, less oversampling or method auto"); err != nil {
 		return nil, err
 	}
-	s := &solver{sample: newSample(d), ctx: ctx, x: x, rng: random.New(settings.Seed, 0xc02), asked: settings.Rank, rank: rank}
+	s := &solver{sample: newSample(d), ctx: ctx, x: x, rng: random.New(settings.Seed, 0xc02), asked: settings.Rank}
 	s.model = &tucker.Model{Core: tensor.New[float64](rank...)}
 	for k, r := range rank {
 		s.model.Factors = append(s.model.Factors, linalg.New(shape[k], r))
@@ -90,15 +92,6 @@ func checkRank(shape, rank []int) error {
 		}
 	}
 	return nil
-}
-
-// footprint returns about how many values the solver holds.
-func (d design) footprint(rank []int) float64 {
-	values := d.entries()
-	for k, r := range rank {
-		values += float64(d.fibres[k])*float64(2*d.indices[k]+3*r+1) + float64(d.shape[k])*float64(5*r+1)
-	}
-	return values
 }
 
 // draw reads a new sample.
@@ -137,10 +130,14 @@ func (s *solver) estimate() {
 // step takes every sampled entry further than limit from L as an outlier, and replaces L by the CUR decomposition of
 // what is left. It returns ‖X − L − S‖² over the sample. L must have been estimated on the present sample.
 func (s *solver) step(limit float64) (residual float64, err error) {
+	suspect := 0.0
+	if s.guarded {
+		suspect = limit
+	}
 	err = parallel.For(s.ctx, len(s.modes), func(worker, k int) error {
 		m := &s.modes[k]
 		m.cross.cleanInto(m.cleaned, limit, s.projector.scratch.Of(worker))
-		return m.invert(s.ctx, m.cross.basis, s.steps == 0)
+		return m.invert(s.ctx, m.cross.basis, suspect, s.steps == 0)
 	})
 	if err != nil {
 		return 0, err
