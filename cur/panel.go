@@ -30,44 +30,56 @@ func (p panel) residual(i, j int) float64 {
 }
 
 // tileEntries is the size of a piece of X − S that stays in the first cache from its making to its use.
-const tileEntries = 2048
+const tileEntries = 3072
 
-// clean passes X − S to use, a few rows at a time, and returns ‖X − L − S‖². S is never stored.
-func (p panel) clean(limit float64, scratch *tensor.Buffer, use func(from int, cleaned tensor.Matrix)) (residual float64) {
-	height, width := max(tileEntries/p.seen.Cols/6*6, 6, p.basis.Rows), p.seen.Cols
-	for from := 0; from < p.seen.Rows; from += height {
-		tile := p.rows(from, min(from+height, p.seen.Rows))
-		cleaned := linalg.From(tile.seen.Rows, width, scratch.Take(height*width))
-		linalg.Mul(cleaned, tile.coefficients, tile.basis)
-		if tile.seen.RowStride == width {
-			residual += kernel.HardThreshold(cleaned.Data, tile.seen.Data, limit)
-		} else {
-			for i := range cleaned.Rows {
-				residual += kernel.HardThreshold(cleaned.Row(i), tile.seen.Row(i), limit)
-			}
-		}
-		use(from, cleaned)
+// tiles yields the panel a few rows at a time, each with the number of its first row.
+func (p panel) tiles(yield func(from int, tile panel) bool) {
+	height := max(tileEntries/p.seen.Cols/6*6, 6, p.basis.Rows)
+	for from := 0; from < p.seen.Rows && yield(from, p.rows(from, min(from+height, p.seen.Rows))); {
+		from += height
 	}
-	return residual
 }
 
-// cleanInto stores X − S in dst, which may be the panel's own entries.
-func (p panel) cleanInto(dst tensor.Matrix, limit float64, scratch *tensor.Buffer) {
-	p.clean(limit, scratch, func(from int, cleaned tensor.Matrix) { dst.RowRange(from, from+cleaned.Rows).Copy(cleaned) })
+// cleanTile stores X − S in space, and returns it with ‖X − L − S‖². S is never stored.
+func (p panel) cleanTile(space []float64, limit float64) (cleaned tensor.Matrix, residual float64) {
+	cleaned = linalg.From(p.seen.Rows, p.seen.Cols, space)
+	linalg.Mul(cleaned, p.coefficients, p.basis)
+	if p.seen.RowStride == p.seen.Cols {
+		return cleaned, kernel.HardThreshold(cleaned.Data, p.seen.Data, limit)
+	}
+	for i := range cleaned.Rows {
+		residual += kernel.HardThreshold(cleaned.Row(i), p.seen.Row(i), limit)
+	}
+	return cleaned, residual
+}
+
+// cleanInto stores X − S in dst, row by row.
+func (p panel) cleanInto(dst []float64, limit float64) {
+	for from, tile := range p.tiles {
+		tile.cleanTile(dst[from*p.seen.Cols:], limit)
+	}
+}
+
+// cleanInPlace replaces X by X − S.
+func (p panel) cleanInPlace(limit float64, scratch *tensor.Buffer) {
+	for _, tile := range p.tiles {
+		cleaned, _ := tile.cleanTile(scratch.Take(tile.seen.Rows*tile.seen.Cols), limit)
+		tile.seen.Copy(cleaned)
+	}
 }
 
 // project sets dst to weights·(X − S), and returns ‖X − L − S‖².
-func (p panel) project(dst, weights tensor.Matrix, limit float64, scratch *tensor.Buffer) float64 {
+func (p panel) project(dst, weights tensor.Matrix, limit float64, scratch *tensor.Buffer) (residual float64) {
 	if dst.Rows <= kernel.FusedRank() {
 		return p.projectFused(dst, weights, limit, scratch)
 	}
-	return p.clean(limit, scratch, func(from int, cleaned tensor.Matrix) {
-		if part := weights.ColRange(from, from+cleaned.Rows); from == 0 {
-			linalg.Mul(dst, part, cleaned)
-		} else {
-			linalg.MulAdd(dst, part, cleaned)
-		}
-	})
+	multiply := linalg.Mul
+	for from, tile := range p.tiles {
+		cleaned, part := tile.cleanTile(scratch.Take(tile.seen.Rows*tile.seen.Cols), limit)
+		multiply(dst, weights.ColRange(from, from+cleaned.Rows), cleaned)
+		residual, multiply = residual+part, linalg.MulAdd
+	}
+	return residual
 }
 
 // projectFused takes weights·L from the factors, and adds weights·(X − L − S) in one pass over the entries.
@@ -98,9 +110,10 @@ const (
 
 // projector runs projections on several threads, with one answer at any thread count.
 type projector struct {
-	scratch  parallel.Scratch[tensor.Buffer]
-	pieces   []piece
-	partials []tensor.Buffer
+	scratch   parallel.Scratch[tensor.Buffer]
+	pieces    []piece
+	partials  []tensor.Buffer
+	backwards bool
 }
 
 // piece is a block of a projection. All but the first in a column of blocks give a partial sum, to be added to total.
@@ -131,12 +144,16 @@ func (p *projector) cut(job projection) {
 }
 
 // run returns ‖X − L − S‖² over all the panels.
+// Each run goes through them in the opposite order to the last, and so starts with what is still in the cache.
 func (p *projector) run(ctx context.Context, limit float64, jobs []projection) (residual float64, err error) {
-	p.pieces = p.pieces[:0]
+	p.pieces, p.backwards = p.pieces[:0], !p.backwards
 	for _, job := range jobs {
 		p.cut(job)
 	}
 	err = parallel.For(ctx, len(p.pieces), func(worker, i int) error {
+		if p.backwards {
+			i = len(p.pieces) - 1 - i
+		}
 		piece := &p.pieces[i]
 		piece.residual = piece.project(piece.dst, piece.weights, limit, p.scratch.Of(worker))
 		return nil

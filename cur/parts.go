@@ -57,7 +57,7 @@ func (s *solver) result(fit tucker.Fit) (*Result, error) {
 		panels = append(panels, s.modes[k].fibres)
 	}
 	err := parallel.For(s.ctx, len(panels), func(worker, i int) error {
-		panels[i].cleanInto(panels[i].seen, s.limit, s.projector.scratch.Of(worker))
+		panels[i].cleanInPlace(s.limit, s.projector.scratch.Of(worker))
 		if i > 0 {
 			parts.U[i-1] = s.modes[i-1].truncated().T()
 		}

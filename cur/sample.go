@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tensift/tensift/internal/linalg"
+	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/internal/random"
 	"github.com/tensift/tensift/tensor"
 )
@@ -88,13 +89,14 @@ func (s *sample) draw(ctx context.Context, x tensor.Source, rng *rand.Rand) erro
 	if err := x.Gather(ctx, picks...); err != nil {
 		return err
 	}
-	for _, a := range s.axes {
-		pickColumns(a.cross, a.fibres, a.indices)
-	}
+	err := parallel.For(ctx, len(s.axes), func(_, k int) error {
+		pickColumns(s.axes[k].cross, s.axes[k].fibres, s.axes[k].indices)
+		return nil
+	})
 	if s.sampling == Chidori {
 		copy(s.core.Data, s.axes[len(s.axes)-1].cross.Data)
 	}
-	return nil
+	return err
 }
 
 // columns returns Jₖ as columns of the unfolding X₍ₖ₎.

@@ -134,9 +134,9 @@ func (s *solver) step(limit float64) (residual float64, err error) {
 	if s.guarded {
 		suspect = limit
 	}
-	err = parallel.For(s.ctx, len(s.modes), func(worker, k int) error {
+	err = parallel.For(s.ctx, len(s.modes), func(_, k int) error {
 		m := &s.modes[k]
-		m.cross.cleanInto(m.cleaned, limit, s.projector.scratch.Of(worker))
+		m.cross.cleanInto(m.cleaned.Data, limit)
 		return m.invert(s.ctx, m.cross.basis, suspect, s.steps == 0)
 	})
 	if err != nil {

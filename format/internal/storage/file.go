@@ -76,7 +76,10 @@ func (f *File) mapFile(file *os.File, size, access int) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot map %d bytes: %w", size, err)
 	}
-	f.OnClose(mapped.Unmap)
+	f.OnClose(func() error {
+		release(mapped)
+		return mapped.Unmap()
+	})
 	return mapped, nil
 }
 
@@ -92,12 +95,12 @@ func (f *File) View(raw tensor.Raw) (tensor.Source, error) {
 const pagedSize = 4 << 20
 
 // OnClose adds to what Close does.
-func (f *File) OnClose(release func() error) { f.cleanup = append(f.cleanup, release) }
+func (f *File) OnClose(step func() error) { f.cleanup = append(f.cleanup, step) }
 
 // Close releases everything. No source over the file may be read afterwards.
 func (f *File) Close() (err error) {
-	for _, release := range slices.Backward(f.cleanup) {
-		err = errors.Join(err, release())
+	for _, step := range slices.Backward(f.cleanup) {
+		err = errors.Join(err, step())
 	}
 	f.cleanup = nil
 	return err

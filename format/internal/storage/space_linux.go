@@ -1,10 +1,13 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tensift/tensift/internal/parallel"
 )
 
 func preferHugePages(data []byte) { advise(data, unix.MADV_HUGEPAGE) }
@@ -15,4 +18,12 @@ func reserve(file *os.File, size int) error {
 		return err
 	}
 	return file.Truncate(int64(size))
+}
+
+// release drops a mapping's pages on all threads. Unmapping does it on one, which can take as long as a sampled fit.
+func release(mapped []byte) {
+	_ = parallel.Ranges(context.Background(), len(mapped), 32<<20, func(_, from, to int) error {
+		advise(mapped[from:to], unix.MADV_DONTNEED)
+		return nil
+	})
 }
