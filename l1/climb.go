@@ -158,7 +158,7 @@ func (s slabs) manyStarts(ctx context.Context, seed uint64) (rankOne, error) {
 	steps := max(32, budget/len(s.rows.Data))
 	rounds, hotSteps, teams, agreeing := min(12, steps/80), min(80, steps, 4*s.count()), 4, 3*team
 	if rounds < 2 && s.count() > 32*team { // each pass is long, and has threads of its own
-		rounds, teams, agreeing = 4, 1, team
+		rounds, hotSteps, teams, agreeing = 4, 16, 1, 2
 	}
 	var found []pair
 	lengths := s.lengths()

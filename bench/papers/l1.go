@@ -6,12 +6,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tensift/tensift"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/parallel"
+	"github.com/tensift/tensift/l1"
 	"github.com/tensift/tensift/synth"
 	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
 )
 
 func l1Experiments() []experiment {
@@ -20,11 +21,11 @@ func l1Experiments() []experiment {
 		{"l1-fig5", "shortfall from the exact optimum", shortfalls},
 		{"l1-fig6", "error at rank 1 against the size of bursts", func(ctx context.Context, s session) error {
 			return errorAgainstBursts(ctx, s, "l1-fig6.svg", synth.Slabs{Count: 12, Rows: 20, Cols: 20, Rank: 1, BadEntries: 34},
-				"l1-exact", "l1-bitflip", "tpca-l1", "hosvd", "hooi", "glram", "pca", "l1-pca")
+				"l1-exact", "l1-bitflip", "tpca-l1", "hosvd", "hooi = glram", "pca", "l1-pca")
 		}},
 		{"l1-fig7", "error at rank 3 against the size of bursts", func(ctx context.Context, s session) error {
 			return errorAgainstBursts(ctx, s, "l1-fig7.svg", synth.Slabs{Count: 10, Rows: 10, Cols: 10, Rank: 3, BadEntries: 8},
-				"l1", "l1-bitflip", "tpca-l1", "hosvd", "hooi", "glram")
+				"l1", "l1-bitflip", "tpca-l1", "hosvd", "hooi = glram")
 		}},
 	}
 }
@@ -35,13 +36,31 @@ type slabTrial struct {
 	x, signal *tensor.Dense[float64]
 }
 
-func (t slabTrial) fit(ctx context.Context, method string) (*tensift.Result, error) {
-	rank := max(1, t.Rank)
-	return tensift.Fit(ctx, t.x, tensift.Options{Method: method, Rank: []int{tensift.All, rank, rank}, Seed: t.Seed, Threads: 1})
+// fit calls the solvers themselves, since on such small tensors the verdict of tensift.Fit costs more than they do.
+func (t slabTrial) fit(ctx context.Context, method string) (*l1.Result, error) {
+	x, r := t.x, max(1, t.Rank)
+	rank := []int{t.Count, r, r}
+	if method == "pca" || method == "l1-pca" {
+		x, rank = &tensor.Dense[float64]{Shape: []int{t.Count, t.Rows * t.Cols}, Data: x.Data}, rank[:2]
+	}
+	l1Solvers := map[string]func(context.Context, tensor.Source, l1.Settings) (*l1.Result, error){
+		"l1": l1.Tucker2, "l1-exact": l1.Exact, "l1-bitflip": l1.BitFlip, "tpca-l1": l1.TPCA, "l1-pca": l1.PCA}
+	if solve, ok := l1Solvers[method]; ok {
+		return solve(ctx, x, l1.Settings{Rank: rank, Seed: t.Seed})
+	}
+	solve := tucker.HOOI // which is GLRAM, or on a matrix PCA, since the sample axis keeps its length
+	if method == "hosvd" {
+		solve = tucker.HOSVD
+	}
+	fit, err := solve(ctx, x, tucker.Settings{Rank: rank, Seed: t.Seed})
+	if err != nil {
+		return nil, err
+	}
+	return &l1.Result{Fit: *fit}, nil
 }
 
 // slabTrials returns one row for each method, with what measure makes of its fit in each trial.
-func (s session) slabTrials(ctx context.Context, spec synth.Slabs, methods []string, measure func(slabTrial, *tensift.Result) (float64, error)) (linalg.Matrix, error) {
+func (s session) slabTrials(ctx context.Context, spec synth.Slabs, methods []string, measure func(slabTrial, *l1.Result) (float64, error)) (linalg.Matrix, error) {
 	values := linalg.New(len(methods), sized(s, 1000, 4))
 	return values, parallel.For(ctx, values.Cols, func(_, i int) (err error) {
 		trial := slabTrial{Slabs: spec}
@@ -50,7 +69,7 @@ func (s session) slabTrials(ctx context.Context, spec synth.Slabs, methods []str
 			return err
 		}
 		for m, method := range methods {
-			result, err := trial.fit(ctx, method)
+			result, err := trial.fit(parallel.WithThreads(ctx, 1), method)
 			if err == nil {
 				values.Row(m)[i], err = measure(trial, result)
 			}
@@ -75,7 +94,7 @@ func flipsAgainstCount(ctx context.Context, s session) error {
 		line := series{label: fmt.Sprintf("D = M = %d", side)}
 		for _, count := range sized(s, []int{2, 5, 10, 20, 30, 40, 60, 80, 100}, []int{2, 10}) {
 			indices, err := s.slabTrials(ctx, synth.Slabs{Count: count, Rows: side, Cols: side}, []string{"l1-bitflip"},
-				func(_ slabTrial, r *tensift.Result) (float64, error) { return float64(r.Iterations + 1), nil }) // the paper's q starts at 1
+				func(_ slabTrial, r *l1.Result) (float64, error) { return float64(r.Iterations + 1), nil }) // the paper's q starts at 1
 			if err != nil {
 				return err
 			}
@@ -87,9 +106,10 @@ func flipsAgainstCount(ctx context.Context, s session) error {
 }
 
 func shortfalls(ctx context.Context, s session) error {
+	const optimalWithin = 1e-5 // TPCA-L1 only approaches its limit
 	methods := []string{"l1", "l1-bitflip", "tpca-l1", "l1-exact"}
 	objectives, err := s.slabTrials(ctx, synth.Slabs{Count: 10, Rows: 20, Cols: 20, Rank: 1, SignalVariance: 16}, methods,
-		func(_ slabTrial, r *tensift.Result) (float64, error) { return *r.Objective, nil })
+		func(_ slabTrial, r *l1.Result) (float64, error) { return r.Objective, nil })
 	if err != nil {
 		return err
 	}
@@ -102,7 +122,7 @@ func shortfalls(ctx context.Context, s session) error {
 		slices.Sort(ratios)
 		line := series{label: method}
 		for step := range 51 {
-			below, _ := slices.BinarySearch(ratios, float64(step)/100+1e-9)
+			below, _ := slices.BinarySearch(ratios, float64(step)/100+optimalWithin)
 			line.add(float64(step)/100, float64(below)/float64(len(ratios)))
 		}
 		fmt.Printf("%s is optimal in %.1f%% of trials, and at worst %.3f short.\n\n", method, 100*line.y[0], slices.Max(ratios))
@@ -116,10 +136,10 @@ func errorAgainstBursts(ctx context.Context, s session, file string, spec synth.
 	lines := make([]series, len(methods))
 	for _, decibels := range sized(s, []float64{6, 8, 10, 12, 14, 16, 18, 20, 22}, []float64{6, 22}) {
 		spec.SignalVariance, spec.BadSlabs, spec.BurstVariance = 36, 2, math.Pow(10, decibels/10)
-		squares, err := s.slabTrials(ctx, spec, methods, func(t slabTrial, r *tensift.Result) (float64, error) {
-			low, err := tensor.Load(ctx, r.Model.LowRank())
+		squares, err := s.slabTrials(ctx, spec, methods, func(t slabTrial, r *l1.Result) (float64, error) {
+			low := r.Model.Expand()
 			kernel.AddScaled(low.Data, -1, t.signal.Data)
-			return kernel.Dot(low.Data, low.Data), err
+			return kernel.Dot(low.Data, low.Data), nil
 		})
 		if err != nil {
 			return err
