@@ -112,8 +112,19 @@ def tucker2(x: Array, rank: int, update: Callable[[Array, Array], Array]) -> flo
 
 
 def pca(x: Array, rank: int) -> float:
+    """Fixed-point steps, then the single flip with the best tangent bound for as long as it gains."""
     f = x.reshape(len(x), -1)
-    return float(np.abs(f @ fixed_point(f, leading(f, rank), 500)).sum())
+    signs = np.sign(f @ fixed_point(f, leading(f, rank), 500))
+    gram = f @ f.T if len(f) <= f.shape[1] else None
+    overlap, squares, best = f @ (f.T @ signs), np.einsum("ij,ij->i", f, f)[:, None], 0.0
+    while True:
+        values, vectors = np.linalg.eigh(signs.T @ overlap)
+        if (norm := float(np.sqrt(values).sum())) <= best * (1 + TOLERANCE):
+            return max(norm, best)
+        inverse_root, best = (vectors / np.sqrt(values)) @ vectors.T, norm
+        i, k = divmod(int((squares * inverse_root.diagonal() - signs * (overlap @ inverse_root)).argmax()), rank)
+        signs[i, k] *= -1
+        overlap[:, k] += 2 * signs[i, k] * (f @ f[i] if gram is None else gram[i])
 
 
 def compare(method: str, x: Array, rank: int, what: str, peer: str, run: Callable[[Array], float]) -> Row:
@@ -140,7 +151,7 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         yield compare("l1", many, rank, "signal", "L1-HOOI, one start", partial(tucker2, rank=rank, update=fixed_point))
     yield compare("tpca-l1", many, 3, "signal", "TPCA-L1", partial(tucker2, rank=3, update=greedy))
     for x in (many, slabs(rng, (400, 112, 92), 30, 5)):
-        yield compare("l1-pca", x, 3, "signal", "fixed point, no flips", partial(pca, rank=3))
+        yield compare("l1-pca", x, 3, "signal", "bit flipping", partial(pca, rank=3))
     for sides in [(200, 200, 200), (40, 40, 40, 40)]:
         x = planted(rng, sides, [5] * len(sides), 0.01, 20, 0.1)[0]
         yield compare("l1-hosvd", x, 5, "outliers", "L1-HOSVD", partial(hosvd, rank=5))

@@ -171,6 +171,10 @@ func (f *flipper) bracket(own *flipScratch, i int, floor float64) contender {
 	if f.ruledOut(i, floor, 2*kernel.Norm(along)) {
 		return contender{slab: i}
 	}
+	if n <= 16 && m >= 16*n { // the Gram matrix is so small that the value itself costs less than its bounds
+		value := own.of(f.flippedSum(own, i)).bound(allSquarings)
+		return contender{i, value * (1 - leastGain/4), value}
+	}
 	kernel.Combine(v, f.top.value, f.top.v, step, along)
 	c := contender{slab: i, upper: f.top.value + f.reach[i]}
 	for steps := 1; ; steps++ {

@@ -17,6 +17,9 @@ type pair struct {
 // Unlike an iteration from a start vector, that cannot miss a direction. The zero value is ready to use.
 type spectrum struct{ gram, power, spare linalg.Matrix }
 
+// allSquarings separate any two singular values that float64 tells apart.
+const allSquarings = 50
+
 // of prepares the Gram matrix A·Aᵀ for the calls that follow.
 func (s *spectrum) of(a linalg.Matrix) *spectrum {
 	if n := a.Rows; s.gram.Rows != n {
@@ -68,8 +71,7 @@ func (s *spectrum) bound(squarings int) float64 {
 
 // leading is the paper's dsv: the dominant singular vectors of A, with their value.
 func (s *spectrum) leading(a linalg.Matrix) pair {
-	const squarings = 50 // separates any two values that float64 tells apart
-	s.of(a).bound(squarings)
+	s.of(a).bound(allSquarings)
 	heaviest := 0
 	for i := range a.Rows {
 		if s.power.At(i, i) > s.power.At(heaviest, heaviest) {

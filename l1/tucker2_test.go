@@ -37,8 +37,8 @@ func randomSigns(seed, count int) []float64 {
 }
 
 func TestFlipsAreThoseOfAlgorithm2(t *testing.T) {
-	for seed, shape := range slices.Repeat([][3]int{{5, 4, 4}, {10, 20, 20}, {40, 9, 13}, {60, 7, 2}, {30, 1, 9}, {120, 4, 5}}, 4) {
-		x := noisy(t, shape[0], shape[1], shape[2], float64(seed/6*2), seed)
+	for seed, shape := range slices.Repeat([][3]int{{5, 4, 4}, {10, 20, 20}, {40, 9, 13}, {60, 7, 2}, {30, 1, 9}, {120, 4, 5}, {25, 3, 60}}, 4) {
+		x := noisy(t, shape[0], shape[1], shape[2], float64(seed/7*2), seed)
 		want := algorithm2(x, randomSigns(seed, shape[0]))
 		kernel.EachLevel(func(l kernel.Level) {
 			if got := flipsFrom(t, x, randomSigns(seed, shape[0])); !slices.Equal(got, want) {
