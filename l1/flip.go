@@ -147,11 +147,13 @@ func (f *flipper) shortlist(ctx context.Context) ([]contender, error) {
 }
 
 // ruledOut bounds a flip without reading its slab. In a basis that starts with u and v, the flipped sum has four
-// blocks, whose norms are at most corner, edge, reach and next + reach.
+// blocks, whose norms are at most corner, edge, reach and rest. So its norm is at most that of the 2×2 matrix of those.
 func (f *flipper) ruledOut(i int, floor, edge float64) bool {
 	reach := f.reach[i]
 	corner := math.Abs(f.top.value-2*f.signs[i]*f.seen[i]) + reach*(f.drift-f.seenAt[i])
-	return corner < floor && (floor-corner)*(floor-f.next-reach) > edge*reach
+	rest := f.next + reach
+	length := func(x, y float64) float64 { return math.Sqrt(x*x + y*y) }
+	return corner < floor && length(corner+rest, edge-reach)+length(corner-rest, edge+reach) < 2*floor
 }
 
 // bracket takes a few power steps on the flipped sum B, from u. Temple's inequality turns their residual into an

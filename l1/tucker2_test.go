@@ -48,6 +48,17 @@ func TestFlipsAreThoseOfAlgorithm2(t *testing.T) {
 	}
 }
 
+// The bounds are tightest on many small slabs, so a wrong one shows there first.
+func TestFlipsOnManySmallSlabs(t *testing.T) {
+	for seed := range 150 {
+		count := 20 + seed%50
+		x := noisy(t, count, 1+seed%3, 2+seed%4, float64(seed%5)/2, seed)
+		if got, want := flipsFrom(t, x, randomSigns(seed, count)), algorithm2(x, randomSigns(seed, count)); !slices.Equal(got, want) {
+			t.Errorf("seed %d: flips %v, want %v", seed, got, want)
+		}
+	}
+}
+
 func TestFlippingEndsWhereNoFlipGains(t *testing.T) {
 	for name, x := range awkward(t) {
 		for seed := range 10 {
