@@ -20,7 +20,12 @@ func Incoherence(model *tucker.Model) float64 {
 		}
 		gram := linalg.New(factor.Cols, factor.Cols)
 		tensor.AddModeGram(gram, model.Core, model.Core, k)
-		q, r := linalg.QR(factor)
+		var q, r tensor.Matrix
+		if factor.Rows < factor.Cols { // fewer new samples than the model's rank
+			q, r = linalg.Identity(factor.Rows, factor.Rows), factor
+		} else {
+			q, r = linalg.QR(factor)
+		}
 		values, vectors, err := linalg.Eigen(linalg.Product(linalg.Product(r, gram), r.T()))
 		if err != nil {
 			return math.NaN()
