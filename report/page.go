@@ -88,6 +88,8 @@ type chart struct {
 	Title, Note string
 	X, Y        scale
 	Series      []series
+	// Cover lists values that the vertical scale includes.
+	Cover []number
 }
 
 type scale struct {

@@ -80,7 +80,7 @@ func (f Fit) side(p plane, axes []int) side {
 	}
 	for _, at := range every(len(shown), roundStep(len(shown))) {
 		text := cmp.Or(clip(f.label(axes[0], shown[at]), 9), strconv.Itoa(shown[at]))
-		s.Ticks = append(s.Ticks, tick{(float64(at) + 0.5) / float64(len(shown)), text})
+		s.Ticks = append(s.Ticks, tick{float64(at)/float64(len(shown)) + 0.5/float64(p.count(axes)), text})
 	}
 	return s
 }

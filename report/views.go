@@ -92,7 +92,8 @@ func (f Fit) viewAlong(ctx context.Context, k, shares int) (*view, error) {
 	}
 	v, scores := f.newView(f.axisName(k), p), f.SliceScores[k]
 	v.Scores = scoreChart(v.Name, "score", len(scores), func(i int) float64 { return scores[i].Score })
-	v.Scores.Y.Log, v.Scores.Note = true, "A score is a slice's mean residual over that of noise alone, so a clean slice scores about 1."
+	v.Scores.Y.Log, v.Scores.Cover = true, []number{0.5, 2} // so that chance differences look small
+	v.Scores.Note = "A score is a slice's mean residual over that of noise alone, so a clean slice scores about 1."
 	wanted := worst(len(scores), func(i int) float64 { return scores[i].Score })
 	for _, i := range wanted {
 		v.Worst = append(v.Worst, score{i, f.label(k, i), tensift.Percent(float64(scores[i].Outliers) / float64(scores[i].Observed)), number(scores[i].Score)})
@@ -132,7 +133,7 @@ func (v *view) fill(candidates []slice, room int) int {
 // finish puts the slices in order, and says how many of the total they are.
 func (v *view) finish(total int, thinning string) {
 	slices.SortFunc(v.Slices, func(a, b slice) int { return a.Index - b.Index })
-	if v.Note = fmt.Sprintf("The slider holds %d of %d", len(v.Slices), total); len(v.Slices) < total {
+	if v.Note = fmt.Sprintf("The slider holds %d of the %d slices", len(v.Slices), total); len(v.Slices) < total {
 		v.Note += ": the most anomalous, and others spread along the axis"
 	}
 	v.Note += "." + thinning

@@ -33,7 +33,7 @@ function viewer(views) {
 
   function draw() {
     const slice = view.Slices[slider.value], missing = new Set(view.Bars.map(bar => bar.Missing));
-    position.replaceChildren(html("span", {}, html("bdi", {}, view.Name), ": ", sliceName(slice)));
+    position.replaceChildren(html("span", {}, html("bdi", {}, view.Name), " = ", sliceName(slice)));
     grid.replaceChildren(...panels(view, slice));
     caption.replaceChildren(view.Note, ...slice.Missing ? [" Missing: ", ...[...missing].map(swatch)] : []);
   }
@@ -58,18 +58,17 @@ function anomalies(views, open) {
     held(view, score) ? html("button", {onclick: () => open(view, score.Index)}, ...children) : children;
   const [first] = views;
   const gallery = (first.Worst ?? []).map(score => held(first, score)?.Images &&
-    link(first, score, html("img", {src: held(first, score).Images[0], alt: "", style: `aspect-ratio:${first.Aspect}`}), sliceName(score)));
+    link(first, score, html("img", {src: held(first, score).Images[0], alt: score.Label, title: score.Label, style: `aspect-ratio:${first.Aspect}`}), String(score.Index)));
   const table = view => html("table", {},
     html("tr", {}, ["slice", view.Scores.Y.Name, view.Parts[2] === "Sparse" && "outliers"].map(name => name && html("th", {}, name))),
     (view.Worst ?? []).map(score => html("tr", {},
       html("td", {}, link(view, score, sliceName(score))),
       html("td", {}, score.Score === null ? "∞" : format(score.Score, 3)),
       score.Outliers && html("td", {}, score.Outliers))));
+  const alone = views.length === 1, along = view => html("div", {class: alone ? "along alone" : "along"},
+    figure({...view.Scores, Title: `Along ${view.Name}`, Note: ""}, alone ? 580 : 380), table(view));
   return section("anomalies", "Most anomalous slices",
-    html("div", {class: "gallery"}, gallery),
-    views.map(view => html("div", {class: "anomalies"},
-      html("h3", {}, "Along ", html("bdi", {}, view.Name)), figure({...view.Scores, Note: ""}, 580), table(view))),
-    note(first.Scores.Note));
+    note(first.Scores.Note), html("div", {class: "gallery"}, gallery), html("div", {class: "grid"}, views.map(along)));
 }
 
 function factor(spec) {
@@ -88,6 +87,6 @@ fill(document.querySelector("main"), {}, [
   slices,
   anomalies(page.Views.filter(view => view.Scores), openSlice),
   section("fit", "The fit", html("div", {class: "grid"}, page.Charts.map(chart => figure(chart)))),
-  page.Factors && section("factors", "Factors", html("div", {class: "grid factors"}, page.Factors.map(factor))),
+  page.Factors && section("factors", "Factors", html("div", {class: "grid"}, page.Factors.map(factor))),
   html("footer", {}, `Axes and indices count from 0. Written by tensift ${page.Version}.`),
 ]);
