@@ -26,7 +26,7 @@ func (p *parts) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.low, "low", "", "write the low-rank part, with the holes filled, to `FILE`")
 	flags.StringVar(&p.sparse, "sparse", "", "write the outliers to `FILE`, with zero elsewhere")
 	flags.StringVar(&p.outliers, "outliers", "", "write the mask of the outliers to `FILE`")
-	flags.StringVar(&p.scores, "scores", "", "write an outlier score for each slice of each axis to a CSV `FILE`")
+	flags.StringVar(&p.scores, "scores", "", "write an outlier score for each slice of each axis to `FILE` (.csv, .npz or .mat)")
 	flags.StringVar(&p.coefficients, "coefficients", "", "write each sample's coefficients to `FILE`")
 	reportFlag(flags, &p.report)
 }
@@ -36,8 +36,8 @@ func (p *parts) check(batch *output.Batch, shape []int, meta format.Meta) error 
 	if err := batch.Check(p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients, p.report); err != nil {
 		return err
 	}
-	if p.scores != "" && !strings.EqualFold(filepath.Ext(p.scores), ".csv") {
-		return tensift.UsageError("scores are a table, so their file must end in .csv")
+	if p.scores != "" && !isCSV(p.scores) && format.CheckAll(p.scores) != nil {
+		return tensift.UsageError("the file of scores must end in .csv, .npz or .mat")
 	}
 	for _, path := range []string{p.low, p.sparse, p.outliers} {
 		if path != "" {
@@ -96,14 +96,32 @@ func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Resul
 	}
 	r.Count(scores)
 	if p.scores != "" {
-		if err := writeScores(batch, p.scores, scores, meta); err != nil {
+		if err := writeScores(ctx, batch, p.scores, scores, meta); err != nil {
 			return err
 		}
 	}
 	return writeReport(ctx, batch, p.report, report.Fit{Result: r, Title: title, Meta: meta, SliceScores: scores}.Write)
 }
 
-func writeScores(batch *output.Batch, path string, scores [][]robust.SliceScore, meta format.Meta) error {
+func isCSV(path string) bool { return strings.EqualFold(filepath.Ext(path), ".csv") }
+
+// scoreArrays returns score_k, outliers_k and observed_k for each axis k.
+func scoreArrays(scores [][]robust.SliceScore) (arrays []format.Named) {
+	for k, axis := range scores {
+		score, outliers, observed := tensor.New[float64](len(axis)), tensor.New[int64](len(axis)), tensor.New[int64](len(axis))
+		for i, slice := range axis {
+			score.Data[i], outliers.Data[i], observed.Data[i] = slice.Score, int64(slice.Outliers), int64(slice.Observed)
+		}
+		arrays = append(arrays, format.Named{Name: fmt.Sprint("score_", k), Source: score},
+			format.Named{Name: fmt.Sprint("outliers_", k), Source: outliers}, format.Named{Name: fmt.Sprint("observed_", k), Source: observed})
+	}
+	return arrays
+}
+
+func writeScores(ctx context.Context, batch *output.Batch, path string, scores [][]robust.SliceScore, meta format.Meta) error {
+	if !isCSV(path) {
+		return format.WriteAll(ctx, batch, path, scoreArrays(scores))
+	}
 	file, err := batch.Create(path)
 	if err != nil {
 		return err
