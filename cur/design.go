@@ -2,6 +2,7 @@ package cur
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tensift/tensift/tensor"
 )
@@ -48,7 +49,9 @@ func reliableDesign(shape, rank []int, sampling Sampling) design {
 		fibreEntries += wanted[k] * size
 	}
 	if sampling == Chidori {
-		for oversample := indexOversample / float64(len(shape)-1); ; oversample *= 1.1 {
+		// The count of fibres is a product over the other axes, so more axes and higher ranks need less oversampling.
+		least := indexOversample / float64(len(shape)-1) * min(1, math.Sqrt(4/float64(slices.Min(rank))))
+		for oversample := least; ; oversample *= 1.1 {
 			if d := newDesign(shape, rank, Chidori, oversample); covers(d.fibres, wanted) {
 				return d
 			}

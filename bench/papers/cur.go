@@ -153,9 +153,9 @@ func timeAgainstError(ctx context.Context, s session) error {
 }
 
 func phaseDiagram(ctx context.Context, s session) error {
-	d, trials := sized(s, 150, 40), sized(s, 10, 1)
+	d, trials := sized(s, 100, 30), sized(s, 5, 1)
 	outliers := sized(s, []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8}, []float64{0.1, 0.8})
-	oversample := sized(s, []float64{1, 1.5, 2, 3, 4, 6}, []float64{1, 3})
+	oversample := sized(s, []float64{1, 1.5, 2, 3, 4}, []float64{1, 3})
 	contenders := sampledContenders()
 	grids := make([]shares, len(contenders))
 	for i, method := range contenders {
