@@ -1,7 +1,7 @@
 """Reading each format beside its Python library.
 
-tensift's time is a whole process that opens the file and passes over every entry (info --stats). The library's is one
-call in a running interpreter that returns the array.
+The library's time is one call, in a running interpreter, that returns the array. tensift's is a whole process (info).
+Where it maps the file or reads it by chunk, that includes a pass over every entry as float64 (--stats).
 """
 
 import functools
@@ -25,7 +25,7 @@ Readers = dict[str, Callable[[Path], object]]
 def compare(job: str, path: Path, readers: Readers, *flags: object) -> Row:
     times = {name: seconds(functools.partial(read, path), 0.5) for name, read in readers.items()}
     peer = min(times, key=times.__getitem__)
-    return Row(job, seconds(lambda: tensift("info", path, "--stats", *flags), 0.5), peer, times[peer])
+    return Row(job, seconds(lambda: tensift("info", path, *flags), 0.5), peer, times[peer])
 
 
 def clip(rng: np.random.Generator, frames: int) -> Array:
@@ -44,14 +44,15 @@ def read_hdf5(path: Path) -> object:
 def containers(x: Array, counts: Array) -> Iterator[Row]:
     npy, npz, mat, h5, raw = (SCRATCH / f"x.{end}" for end in ("npy", "npz", "mat", "h5", "raw"))
     np.save(npy, x)
-    yield compare(".npy, float64", npy, {"NumPy": np.load})
+    yield compare(".npy, float64", npy, {"NumPy": np.load}, "--stats")
     counts.tofile(raw)
     shape = ",".join(map(str, counts.shape))
-    yield compare("raw, uint16", raw, {"NumPy": lambda p: np.fromfile(p, "u2")}, "--shape", shape, "--dtype", "uint16")
+    flags = ["--shape", shape, "--dtype", "uint16", "--stats"]
+    yield compare("raw, uint16", raw, {"NumPy": lambda p: np.fromfile(p, "u2")}, *flags)
     np.savez_compressed(npz, x=counts)
     yield compare(".npz, compressed uint16", npz, {"NumPy": lambda p: np.load(p)["x"]})
     scipy.io.savemat(mat, {"x": x})
-    yield compare("MAT v5, float64", mat, {"SciPy": scipy.io.loadmat})
+    yield compare("MAT v5, float64", mat, {"SciPy": scipy.io.loadmat}, "--stats")
     scipy.io.savemat(mat, {"x": x[:40]}, do_compression=True)
     yield compare("MAT v7, compressed float64", mat, {"SciPy": scipy.io.loadmat})
     for name, data, options in [
@@ -62,14 +63,14 @@ def containers(x: Array, counts: Array) -> Iterator[Row]:
     ]:
         with h5py.File(h5, "w") as file:
             file.create_dataset("x", data=data, **options)
-        yield compare(f"HDF5, {name}", h5, {"h5py": read_hdf5})
+        yield compare(f"HDF5, {name}", h5, {"h5py": read_hdf5}, "--stats")
 
 
 def images(frames: Array, counts: Array) -> Iterator[Row]:
     stack = SCRATCH / "x.tif"
     opencv: Readers = {"OpenCV": lambda p: cv2.imreadmulti(str(p), flags=cv2.IMREAD_UNCHANGED)}
     tifffile.imwrite(stack, counts)
-    yield compare("TIFF, uint16", stack, opencv | {"tifffile": tifffile.imread})
+    yield compare("TIFF, uint16", stack, opencv | {"tifffile": tifffile.imread}, "--stats")
     tifffile.imwrite(stack, counts, compression="zlib", predictor=True)
     threaded = functools.partial(tifffile.imread, maxworkers=cv2.getNumberOfCPUs())
     yield compare("TIFF, Deflate uint16", stack, opencv | {"tifffile": threaded})

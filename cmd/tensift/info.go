@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/tensift/tensift/format"
+	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/tensor"
 )
@@ -142,8 +143,12 @@ func measure(ctx context.Context, src tensor.Source) (*valueStats, error) {
 }
 
 func measureBlock(values []float64) (s valueStats) {
+	low, high, sum := kernel.Range(values)
+	if math.Abs(sum) <= math.MaxFloat64 {
+		return valueStats{Min: low, Max: high, Mean: sum / float64(len(values)), finite: len(values)}
+	}
 	const shrink = 0x1p-30 // keeps the sum of the largest numbers finite
-	low, high, sum := math.Inf(1), math.Inf(-1), 0.0
+	low, high, sum = math.Inf(1), math.Inf(-1), 0
 	for _, value := range values {
 		switch {
 		case math.Abs(value) <= math.MaxFloat64:

@@ -5,31 +5,12 @@ import (
 	"encoding/binary"
 	"image"
 	"image/color"
-	"image/jpeg"
-	"image/png"
 	"io"
 	"slices"
-
-	"golang.org/x/image/bmp"
 
 	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/tensor"
 )
-
-const pngSignature = "\x89PNG\r\n\x1a\n"
-
-func parsePNG(data []byte) (picture, error) {
-	const colourType, greyWithAlpha = 25, 4
-	return parseWith(data, png.DecodeConfig, png.Decode, len(data) > colourType && data[colourType] == greyWithAlpha)
-}
-
-func parseJPEG(data []byte) (picture, error) {
-	return parseWith(data, jpeg.DecodeConfig, jpeg.Decode, false)
-}
-
-func parseBMP(data []byte) (picture, error) {
-	return parseWith(data, bmp.DecodeConfig, bmp.Decode, false)
-}
 
 // parseWith reads an image through one of Go's codecs.
 func parseWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error), grey bool) (picture, error) {
@@ -49,7 +30,7 @@ func parseWith(data []byte, header func(io.Reader) (image.Config, error), decode
 	if grey {
 		f.Channels = 1
 	}
-	return picture{f, func(dst []byte) error {
+	return picture{f, bytePalette(config.ColorModel), func(dst []byte) error {
 		img, err := decode(bytes.NewReader(data))
 		if err == nil {
 			f.flatten(dst, img)
@@ -70,15 +51,34 @@ func opaque(c color.Color) [3]uint16 {
 	return [3]uint16{uint16(r), uint16(g), uint16(b)}
 }
 
-// flatten copies a decoded image to dst.
-func (f Frame) flatten(dst []byte, img image.Image) {
-	var palette [256][3]byte
-	if indexed, ok := img.(*image.Paletted); ok {
-		for i, c := range indexed.Palette {
-			v := opaque(c)
-			palette[i] = [3]byte{byte(v[0] >> 8), byte(v[1] >> 8), byte(v[2] >> 8)}
+// bytePalette returns the colours of a model that is a palette, or nil.
+func bytePalette(model color.Model) *[256][3]byte {
+	colours, ok := model.(color.Palette)
+	if !ok {
+		return nil
+	}
+	palette := new([256][3]byte)
+	for i, c := range colours {
+		v := opaque(c)
+		palette[i] = [3]byte{byte(v[0] >> 8), byte(v[1] >> 8), byte(v[2] >> 8)}
+	}
+	return palette
+}
+
+// lookUp fills a grey or an RGB line.
+func lookUp(line, indices []byte, palette *[256][3]byte) {
+	for x, index := range indices {
+		if len(line) == len(indices) {
+			line[x] = palette[index][0]
+		} else {
+			*(*[3]byte)(line[3*x:]) = palette[index]
 		}
 	}
+}
+
+// flatten copies a decoded image to dst.
+func (f Frame) flatten(dst []byte, img image.Image) {
+	palette := bytePalette(img.ColorModel())
 	for y := range f.Height {
 		line := dst[y*f.size()/f.Height:][:f.size()/f.Height]
 		switch img := img.(type) {
@@ -89,11 +89,7 @@ func (f Frame) flatten(dst []byte, img image.Image) {
 		case *image.NRGBA:
 			keep(line, f.Channels, img.Pix[y*img.Stride:], 4)
 		case *image.Paletted:
-			for x, index := range img.Pix[y*img.Stride:][:f.Width] {
-				for c := range f.Channels {
-					line[x*f.Channels+c] = palette[index][c]
-				}
-			}
+			lookUp(line, img.Pix[y*img.Stride:][:f.Width], palette)
 		case *image.YCbCr:
 			lineToRGB(line, img, y)
 		default:
@@ -115,11 +111,20 @@ func (f Frame) flattenLine(line []byte, img image.Image, y int) {
 	}
 }
 
-// keep copies the first one or three bytes of each pixel of src.
-func keep(dst []byte, channels int, src []byte, step int) {
-	for at, from := 0, 0; at < len(dst); at, from = at+channels, from+step {
-		if dst[at] = src[from]; channels == 3 {
-			dst[at+1], dst[at+2] = src[from+1], src[from+2]
+// keep copies the first size bytes of each pixel of src.
+func keep(dst []byte, size int, src []byte, step int) {
+	if size == step {
+		copy(dst, src)
+		return
+	}
+	for at, from := 0, 0; at < len(dst); at, from = at+size, from+step {
+		switch size {
+		case 1:
+			dst[at] = src[from]
+		case 3:
+			*(*[3]byte)(dst[at:]) = [3]byte(src[from:])
+		default:
+			copy(dst[at:at+size], src[from:])
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tensift/tensift/format/internal/array"
+	"github.com/tensift/tensift/format/internal/png"
 	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/format/internal/tiff"
 	"github.com/tensift/tensift/tensor"
@@ -50,6 +51,7 @@ func extension(name string) string { return strings.ToLower(filepath.Ext(name)) 
 // picture is an image whose header has been read.
 type picture struct {
 	Frame
+	palette *[256][3]byte
 	// decode fills dst, which has the frame's size.
 	decode func(dst []byte) error
 }
@@ -58,7 +60,7 @@ type picture struct {
 func parse(data []byte) (p picture, err error) {
 	starts := func(signature string) bool { return bytes.HasPrefix(data, []byte(signature)) }
 	switch {
-	case starts(pngSignature):
+	case starts(png.Signature):
 		p, err = parsePNG(data)
 	case starts("\xff\xd8"):
 		p, err = parseJPEG(data)

@@ -32,9 +32,11 @@ func parseNetpbm(data []byte) (p picture, err error) {
 		if data[1] < '5' {
 			return decodeText(dst, rest, p.Type, min(header[2], 65535))
 		}
-		// One blank ends the header. Windows programs write two characters, which the file's length gives away.
-		if len(rest) == len(dst)+2 && bytes.HasPrefix(rest, []byte("\r\n")) {
-			rest = rest[1:]
+		// One blank ends the header. Written as text on Windows, it became two, as may every line feed in the pixels.
+		if crlf := []byte("\r\n"); len(rest) > len(dst)+1 && bytes.HasPrefix(rest, crlf) {
+			if rest = rest[1:]; len(rest) > len(dst)+1 {
+				rest = bytes.ReplaceAll(rest, crlf, crlf[1:])
+			}
 		}
 		if len(rest) <= len(dst) {
 			return storage.ErrTruncated

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tensift/tensift/format/internal/array"
+	"github.com/tensift/tensift/format/internal/png"
 	"github.com/tensift/tensift/format/internal/tiff"
 	"github.com/tensift/tensift/format/output"
 	"github.com/tensift/tensift/internal/parallel"
@@ -71,6 +72,14 @@ func (f Frame) encode(w io.Writer, extension string, pixels []byte) error {
 		return errors.Join(tiff.Write(context.Background(), buffered, src), buffered.Flush())
 	}
 	return fmt.Errorf("%s images cannot be written", extension)
+}
+
+func (f Frame) encodePNG(w io.Writer, pixels []byte) error {
+	h := png.Header{Width: f.Width, Height: f.Height, Depth: 8 * f.Type.Size(), Colour: png.Grey}
+	if f.Channels == 3 {
+		h.Colour = png.RGB
+	}
+	return h.Encode(w, pixels)
 }
 
 // Numbered returns the name of frame i, from 0, where the input had no names.

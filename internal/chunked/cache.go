@@ -1,10 +1,12 @@
 package chunked
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -23,10 +25,13 @@ type cache struct {
 	mu     sync.Mutex
 	chunks *simplelru.LRU[int, *chunk]
 	free   [][]byte
+	// Chunks are cut from large allocations, whose pages cost less to touch.
+	file         *storage.File
+	size, unmade int // bytes in a chunk, and chunks that may still be needed
 }
 
-func newCache(capacity int) *cache {
-	c := new(cache)
+func newCache(f *storage.File, capacity, size int) *cache {
+	c := &cache{file: f, size: size, unmade: capacity}
 	c.chunks, _ = simplelru.NewLRU(max(capacity, 2), func(_ int, dropped *chunk) { // fails only without capacity
 		dropped.evicted = true
 		c.recycle(dropped)
@@ -35,29 +40,39 @@ func newCache(capacity int) *cache {
 }
 
 func (c *cache) recycle(k *chunk) {
-	if k.evicted && k.users == 0 && k.bytes != nil {
+	if k.evicted && k.users == 0 {
 		c.free = append(c.free, k.bytes)
 	}
 }
 
-// acquire returns chunk i, which stays valid until it is released. A new one may come with old bytes to fill.
-func (c *cache) acquire(i int) *chunk {
+// acquire returns chunk i, which stays valid until it is released. A new one comes with old bytes to fill.
+func (c *cache) acquire(i int) (*chunk, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	k, ok := c.chunks.Get(i)
 	if !ok {
-		k = new(chunk)
-		if c.chunks.Add(i, k); len(c.free) > 0 {
-			k.bytes, c.free = c.free[len(c.free)-1], c.free[:len(c.free)-1]
+		if len(c.free) == 0 {
+			count := max(1, min(c.unmade, 16<<20/c.size))
+			data, err := c.file.Alloc(count * c.size)
+			if err != nil {
+				return nil, err
+			}
+			c.free, c.unmade = slices.Collect(slices.Chunk(data, c.size)), c.unmade-count
 		}
+		k, c.free = &chunk{bytes: c.free[len(c.free)-1]}, c.free[:len(c.free)-1]
+		c.chunks.Add(i, k)
 	}
 	k.users++
-	return k
+	return k, nil
 }
 
-func (c *cache) release(k *chunk) {
+// release ends a use of chunk i, and drops it unless it should be kept.
+func (c *cache) release(i int, k *chunk, keep bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !keep && !k.evicted {
+		c.chunks.Remove(i)
+	}
 	k.users--
 	c.recycle(k)
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
+	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
@@ -21,20 +21,22 @@ type source struct {
 	counts []int // chunks along each axis
 	fetch  Fetch
 	cache  *cache
+	// revisit reports that a chunk which was read whole is worth keeping for the next pass.
+	revisit bool
 }
 
 // New returns a source whose chunks each look like chunk, which has no bytes. They take up to an eighth of the memory.
-func New(shape []int, chunk tensor.Raw, fetch Fetch) tensor.Source {
+func New(f *storage.File, shape []int, chunk tensor.Raw, compressed bool, fetch Fetch) tensor.Source {
 	const overhead = 512
 	s := &source{tiling: tensor.Tiling{Shape: shape, Tile: chunk.Shape}, chunk: chunk, fetch: fetch}
 	for k, size := range shape {
 		s.counts = append(s.counts, (size+chunk.Shape[k]-1)/chunk.Shape[k])
 	}
-	s.cache = newCache(int(min(memory.Limit()/8, 1<<36)) / (s.chunkSize() + overhead))
+	size := tensor.Len(chunk.Shape) * chunk.Type.Size()
+	capacity := min(int(min(memory.Limit()/8, 1<<36))/(size+overhead), s.tiling.Len())
+	s.cache, s.revisit = newCache(f, capacity, size), compressed && capacity == s.tiling.Len()
 	return s
 }
-
-func (s *source) chunkSize() int { return tensor.Len(s.chunk.Shape) * s.chunk.Type.Size() }
 
 func (s *source) Layout() tensor.Layout {
 	layout := tensor.Layout{Shape: s.tiling.Shape, Type: s.chunk.Type}
@@ -44,16 +46,17 @@ func (s *source) Layout() tensor.Layout {
 	return layout
 }
 
-// visit lends chunk i to use.
-func (s *source) visit(i int, use func(tensor.Source) error) error {
-	k := s.cache.acquire(i)
-	defer s.cache.release(k)
+// visit lends chunk i to use, which reads the given number of its entries.
+func (s *source) visit(i, entries int, use func(tensor.Source) error) error {
+	k, err := s.cache.acquire(i)
+	if err != nil {
+		return err
+	}
+	b := s.tiling.At(i)
+	defer s.cache.release(i, k, s.revisit || entries < b.Len())
 	k.once.Do(func() {
-		if k.bytes == nil {
-			k.bytes = make([]byte, s.chunkSize())
-		}
 		raw := s.chunk
-		if raw.Bytes, k.err = k.bytes, s.fetch(s.tiling.At(i), k.bytes); k.err == nil {
+		if raw.Bytes, k.err = k.bytes, s.fetch(b, k.bytes); k.err == nil {
 			k.source, k.err = raw.Source()
 		}
 	})
@@ -63,16 +66,14 @@ func (s *source) visit(i int, use func(tensor.Source) error) error {
 	return use(k.source)
 }
 
-var buffers = sync.Pool{New: func() any { return new(tensor.Buffer) }}
-
 func (s *source) Read(b tensor.Block, buf []float64) ([]float64, error) {
 	order := len(b.Shape)
 	spanned, result := make([]int, order), tensor.Dense[float64]{Shape: b.Shape, Data: buf[:b.Len()]}
 	for k, size := range s.chunk.Shape {
 		spanned[k] = (b.Start[k]+b.Shape[k]-1)/size - b.Start[k]/size + 1
 	}
-	scratch := buffers.Get().(*tensor.Buffer)
-	defer buffers.Put(scratch)
+	scratch := tensor.Borrow()
+	defer scratch.Return()
 	inChunk := tensor.Whole(make([]int, order))
 	inResult := tensor.Whole(inChunk.Shape)
 	for n := range tensor.Len(spanned) {
@@ -84,7 +85,7 @@ func (s *source) Read(b tensor.Block, buf []float64) ([]float64, error) {
 			inChunk.Start[k], inResult.Start[k], inChunk.Shape[k] = from-index*size, from-b.Start[k], to-from
 			i = i*s.counts[k] + index
 		}
-		err := s.visit(i, func(chunk tensor.Source) error {
+		err := s.visit(i, inChunk.Len(), func(chunk tensor.Source) error {
 			if inChunk.Len() == b.Len() {
 				return tensor.ReadInto(chunk, inChunk, result.Data)
 			}
@@ -135,7 +136,7 @@ func (s *source) Gather(ctx context.Context, picks ...tensor.Pick) error {
 	return parallel.For(ctx, len(chunks), func(_, n int) error {
 		w := byChunk[chunks[n]]
 		values := make([]float64, len(w.positions))
-		err := s.visit(chunks[n], func(chunk tensor.Source) error { return chunk.Gather(serial, tensor.Scattered(w.positions, values)) })
+		err := s.visit(chunks[n], len(values), func(chunk tensor.Source) error { return chunk.Gather(serial, tensor.Scattered(w.positions, values)) })
 		for j, place := range w.places {
 			*place = values[j]
 		}

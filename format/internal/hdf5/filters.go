@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/tensift/tensift/format/internal/inflate"
 )
 
 // unshuffle gathers each entry's bytes from size planes.
@@ -66,7 +68,12 @@ func unLZF(dst, src []byte) error {
 			if control >= len(src) || at+control >= len(dst) {
 				return io.ErrUnexpectedEOF
 			}
-			at, src = at+copy(dst[at:], src[:control+1]), src[control+1:]
+			if len(src) >= 32 && at+32 <= len(dst) { // a fixed size is quicker, and later bytes overwrite the excess
+				*(*[16]byte)(dst[at:]), *(*[16]byte)(dst[at+16:]) = [16]byte(src), [16]byte(src[16:])
+			} else {
+				copy(dst[at:], src[:control+1])
+			}
+			at, src = at+control+1, src[control+1:]
 			continue
 		}
 		length := control>>5 + 2
@@ -77,9 +84,12 @@ func unLZF(dst, src []byte) error {
 		if src = src[1:]; from < 0 || at+length > len(dst) {
 			return errors.New("bad LZF reference")
 		}
-		for end := at + length; at < end; {
-			at += copy(dst[at:end], dst[from:at])
+		if length <= 16 && from+length <= at && at+16 <= len(dst) {
+			*(*[16]byte)(dst[at:]) = *(*[16]byte)(dst[from:])
+		} else {
+			inflate.Repeat(dst, at, at-from, at+length)
 		}
+		at += length
 	}
 	if at < len(dst) {
 		return io.ErrUnexpectedEOF

@@ -62,7 +62,13 @@ type session struct {
 
 // with runs work, and then closes what it opened.
 func with(work func(s *session)) error {
-	library.Lock()
+	// A chunk holds the lock for less time than a sleeping thread needs to wake.
+	for spins := 0; !library.TryLock(); spins++ {
+		if spins == 1<<16 {
+			library.Lock()
+			break
+		}
+	}
 	defer library.Unlock()
 	if library.handle == 0 {
 		if err := load(); err != nil {

@@ -130,8 +130,7 @@ func (c *catalog) readV5(ctx context.Context, bigEndian bool) error {
 
 // addCompressed decompresses only the start of a numeric array, and leaves the rest until it is loaded.
 func (c *catalog) addCompressed(ctx context.Context, stream []byte, bigEndian bool) error {
-	start, err := inflate.Peek(stream, 512)
-	r := elements{bigEndian: bigEndian, err: storage.Damaged(err)}
+	start, r := inflate.Peek(stream, 512), elements{bigEndian: bigEndian}
 	kind, size := r.word(start, 0), int(r.word(start, 1))
 	if r.err != nil || kind != miMatrix {
 		return cmp.Or(r.err, errDamaged)
@@ -148,10 +147,11 @@ func (c *catalog) addCompressed(ctx context.Context, stream []byte, bigEndian bo
 		return nil
 	}
 	if m.err != nil || m.isContainer() {
-		if m, err = expand(ctx); err != nil {
+		whole, err := expand(ctx)
+		if err != nil {
 			return err
 		}
-		return c.addMatrix(ctx, m, 0)
+		return c.addMatrix(ctx, whole, 0)
 	}
 	m.Load = func(ctx context.Context) (tensor.Source, error) {
 		whole, err := expand(ctx)

@@ -24,6 +24,7 @@ type File struct {
 	Bytes []byte
 	// Others lists the further files that the input consists of.
 	Others  []string
+	mu      sync.Mutex
 	cleanup []func() error
 }
 
@@ -95,7 +96,11 @@ func (f *File) View(raw tensor.Raw) (tensor.Source, error) {
 const pagedSize = 4 << 20
 
 // OnClose adds to what Close does.
-func (f *File) OnClose(step func() error) { f.cleanup = append(f.cleanup, step) }
+func (f *File) OnClose(step func() error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.cleanup = append(f.cleanup, step)
+}
 
 // Close releases everything. No source over the file may be read afterwards.
 func (f *File) Close() (err error) {

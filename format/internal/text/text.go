@@ -72,9 +72,12 @@ func (g Grid) Read(ctx context.Context, f *storage.File, t Text) ([]float64, err
 	for t.Rest != "" && ctx.Err() == nil {
 		piece := Text{t.Rest[:g.pieceEnd(t.Rest)], t.Line}
 		lines := strings.Count(piece.Rest, "\n")
+		if !strings.HasSuffix(piece.Rest, "\n") {
+			lines++
+		}
 		room := (len(piece.Rest)+1)/g.Width + 1 // a cell takes at least its separator
 		if !g.Flowing {
-			room = min(room, lines+1)
+			room = min(room, lines)
 		}
 		pieces, starts = append(pieces, piece), append(starts, starts[len(pieces)]+room*g.Width)
 		t = Text{t.Rest[len(piece.Rest):], t.Line + lines}

@@ -45,7 +45,10 @@ func Read(ctx context.Context, f *storage.File, _ array.Options) (array.Contents
 // content returns the next line that is not blank or a comment, or nothing at the end.
 func (r *reader) content() string {
 	for r.Rest != "" {
-		line, _, _ := strings.Cut(r.Next(), "#")
+		line := r.Next()
+		if comment := strings.IndexByte(line, '#'); comment >= 0 {
+			line = line[:comment]
+		}
 		if line = strings.TrimSpace(line); line != "" && line[0] != '%' {
 			return line
 		}
@@ -56,13 +59,16 @@ func (r *reader) content() string {
 // numbers parses a line into dst, and returns how many words it has.
 func (r *reader) numbers(line string, dst []float64) (n int, err error) {
 	for start, end := 0, 0; start < len(line); start = end + 1 {
-		for end = start; end < len(line) && line[end] != ' ' && line[end] != '\t'; {
-			end++
+		index, isIndex := 0, true
+		for end = start; end < len(line) && line[end] != ' ' && line[end] != '\t'; end++ {
+			index, isIndex = 10*index+int(line[end]-'0'), isIndex && line[end]-'0' <= 9
 		}
 		if end == start {
 			continue
 		}
-		if ok := true; n < len(dst) {
+		if ok := true; n < len(dst) && isIndex && end-start < 16 {
+			dst[n] = float64(index)
+		} else if n < len(dst) {
 			if dst[n], ok = text.Number(line[start:end], '.'); !ok {
 				return 0, r.Errorf("%.40q is not a number", line[start:end])
 			}

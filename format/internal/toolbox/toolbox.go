@@ -60,7 +60,7 @@ func (o object) field(name string) *array.Entry {
 	if i < 0 || o.fields[i].Holds != "" {
 		return nil
 	}
-	return &o.fields[i]
+	return new(o.fields[i]) // a copy, since the caller moves its entries
 }
 
 // size returns the shape that the field of that name states, or nil.

@@ -1,4 +1,4 @@
-package images
+package png
 
 import (
 	"bytes"
@@ -14,9 +14,9 @@ import (
 
 var deflaters sync.Pool
 
-// encodePNG writes differences between rows at the fastest level. image/png, which tries five filters on every row
+// Encode takes little-endian pixels. It writes differences between rows at the fastest level. image/png, which tries five filters on every row
 // and needs a copy with an alpha channel, takes several times as long.
-func (f Frame) encodePNG(w io.Writer, pixels []byte) error {
+func (h Header) Encode(w io.Writer, pixels []byte) error {
 	const filterUp = 2
 	var packed bytes.Buffer
 	z, ok := deflaters.Get().(*zlib.Writer)
@@ -25,15 +25,15 @@ func (f Frame) encodePNG(w io.Writer, pixels []byte) error {
 	}
 	defer deflaters.Put(z)
 	z.Reset(&packed)
-	length := len(pixels) / f.Height
+	length := len(pixels) / h.Height
 	line, above := make([]byte, 1+length), make([]byte, length)
 	line[0] = filterUp
-	for y := range f.Height {
+	for y := range h.Height {
 		row, differences := pixels[y*length:][:length], line[1:][:length]
 		for x, value := range above[:length] {
 			differences[x] = row[x] - value
 		}
-		array.Swap(differences, f.Type.Size())
+		array.Swap(differences, h.Depth/8)
 		if _, err := z.Write(line); err != nil {
 			return err
 		}
@@ -42,8 +42,8 @@ func (f Frame) encodePNG(w io.Writer, pixels []byte) error {
 	if err := z.Close(); err != nil {
 		return err
 	}
-	header := binary.BigEndian.AppendUint64(nil, uint64(f.Width)<<32|uint64(f.Height))
-	file := appendChunk([]byte(pngSignature), "IHDR", append(header, byte(8*f.Type.Size()), byte(f.Channels-1), 0, 0, 0))
+	header := binary.BigEndian.AppendUint64(nil, uint64(h.Width)<<32|uint64(h.Height))
+	file := appendChunk([]byte(Signature), "IHDR", append(header, byte(h.Depth), byte(h.Colour), 0, 0, 0))
 	_, err := w.Write(appendChunk(appendChunk(file, "IDAT", packed.Bytes()), "IEND", nil))
 	return err
 }
