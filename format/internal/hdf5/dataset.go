@@ -119,18 +119,16 @@ func (d *dataset) fetch(b tensor.Block, dst []byte) error {
 	)
 	err := with(func(s *session) {
 		size := 0
-		if !d.direct || int32(s.try("H5Dget_chunk_storage_size", d.id, b.Start, &size)) < 0 || size == 0 {
-			d.readThroughLibrary(s, b, dst) // which also knows the value of a chunk that was never written
-			return
+		if d.direct && int32(s.try("H5Dget_chunk_storage_size", d.id, b.Start, &size)) >= 0 && size > 0 && size <= 2*len(dst)+1<<10 {
+			if data = dst; len(d.filters) > 0 || size != len(dst) {
+				data = resize(buffers[0], size)
+			}
+			if int32(s.try("H5Dread_chunk", d.id, 0, b.Start, &skipped, data)) >= 0 {
+				return
+			}
 		}
-		if size < 0 || size > 2*len(dst)+1<<10 {
-			s.err = storage.Damaged(fmt.Errorf("a chunk of %d bytes claims to take %d", len(dst), size))
-			return
-		}
-		if data = dst; len(d.filters) > 0 || size != len(dst) {
-			data = resize(buffers[0], size)
-		}
-		s.call("H5Dread_chunk", d.id, 0, b.Start, &skipped, data)
+		data = nil
+		d.readThroughLibrary(s, b, dst) // which also knows the value of a chunk that was never written
 	})
 	if err != nil || data == nil || &data[0] == &dst[0] {
 		return err
