@@ -35,6 +35,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"x.csv", "1;1.234\n2;3\n", "--decimal", Options{}},
 		{"x.csv", "1,2,3\n4,5,6\n7,8\n", "line 3: it has 2 cells", Options{}},
 		{"x.csv", "n,a,b\nx,1 kg,2\ny,3 kg,4\n", `"1 kg"`, Options{}},
+		{"x.csv", "oops,2,3\n4,5,7\n6,9,8\n", `"oops"`, Options{}},
 		{"x.csv", "a,b\n", "no rows", Options{}},
 		{"x.csv", "a,b,v\nx,1,2\nx,1,3\n", `several rows have a "x", b "1"`, long},
 		{"x.csv", "a,c,v\nx,1,2\n", `no column "b"`, long},

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -26,12 +25,12 @@ type cache struct {
 	chunks *simplelru.LRU[int, *chunk]
 	free   [][]byte
 	// Chunks are cut from large allocations, whose pages cost less to touch.
-	file         *storage.File
+	alloc        Alloc
 	size, unmade int // bytes in a chunk, and chunks that may still be needed
 }
 
-func newCache(f *storage.File, capacity, size int) *cache {
-	c := &cache{file: f, size: size, unmade: capacity}
+func newCache(alloc Alloc, capacity, size int) *cache {
+	c := &cache{alloc: alloc, size: size, unmade: capacity}
 	c.chunks, _ = simplelru.NewLRU(max(capacity, 2), func(_ int, dropped *chunk) { // fails only without capacity
 		dropped.evicted = true
 		c.recycle(dropped)
@@ -53,7 +52,7 @@ func (c *cache) acquire(i int) (*chunk, error) {
 	if !ok {
 		if len(c.free) == 0 {
 			count := max(1, min(c.unmade, 16<<20/c.size))
-			data, err := c.file.Alloc(count * c.size)
+			data, err := c.alloc(count * c.size)
 			if err != nil {
 				return nil, err
 			}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
@@ -14,6 +13,12 @@ import (
 
 // Fetch fills dst with a whole chunk. The block is the part of it that lies inside the tensor.
 type Fetch func(b tensor.Block, dst []byte) error
+
+// Alloc returns bytes that last as long as the source.
+type Alloc func(size int) ([]byte, error)
+
+// Heap is the Alloc of Go's own memory.
+func Heap(size int) ([]byte, error) { return make([]byte, size), nil }
 
 type source struct {
 	tiling tensor.Tiling
@@ -26,7 +31,8 @@ type source struct {
 }
 
 // New returns a source whose chunks each look like chunk, which has no bytes. They take up to an eighth of the memory.
-func New(f *storage.File, shape []int, chunk tensor.Raw, compressed bool, fetch Fetch) tensor.Source {
+// A chunk that was read whole is kept only if it is costly to fetch and all chunks fit.
+func New(alloc Alloc, shape []int, chunk tensor.Raw, costly bool, fetch Fetch) tensor.Source {
 	const overhead = 512
 	s := &source{tiling: tensor.Tiling{Shape: shape, Tile: chunk.Shape}, chunk: chunk, fetch: fetch}
 	for k, size := range shape {
@@ -34,7 +40,7 @@ func New(f *storage.File, shape []int, chunk tensor.Raw, compressed bool, fetch 
 	}
 	size := tensor.Len(chunk.Shape) * chunk.Type.Size()
 	capacity := min(int(min(memory.Limit()/8, 1<<36))/(size+overhead), s.tiling.Len())
-	s.cache, s.revisit = newCache(f, capacity, size), compressed && capacity == s.tiling.Len()
+	s.cache, s.revisit = newCache(alloc, capacity, size), costly && capacity == s.tiling.Len()
 	return s
 }
 

@@ -69,7 +69,7 @@ func (o *Object) load(context.Context) (tensor.Source, error) {
 	if err := memory.Require(4*float64(d.chunkSize()), "decoding a chunk", "a file with smaller chunks"); err != nil {
 		return nil, err
 	}
-	return chunked.New(o.file.File, o.Shape, tensor.Raw{Type: o.Type, BigEndian: o.bigEndian, Shape: d.chunk}, len(d.filters) > 0, d.fetch), nil
+	return chunked.New(o.file.Alloc, o.Shape, tensor.Raw{Type: o.Type, BigEndian: o.bigEndian, Shape: d.chunk}, len(d.filters) > 0, d.fetch), nil
 }
 
 func (d *dataset) chunkSize() int { return tensor.Len(d.chunk) * d.Type.Size() }

@@ -139,16 +139,17 @@ func (f *frame) startsWithAxis() bool {
 		return slices.ContainsFunc(rest.body, func(r row) bool { return like(r.cells) })
 	}
 	steady, even := trend(first[1:])
-	switch corner := kindOf(first[0]); {
-	case corner == wordy && !rest.holdsWords(0):
-		return steady
-	case corner == wordy && even && len(first) > 3:
-		return !others(func(cells []string) bool { _, even := trend(cells[1:]); return even })
-	case corner == wordy:
-		return steady && len(first) > 8 && !others(func(cells []string) bool { steady, _ := trend(cells[1:]); return steady })
-	case isBlank(first[0]):
-		down, _ := trend(rest.column(0))
-		return rest.holdsWords(0) || steady && down
+	corner := kindOf(first[0])
+	switch namedCorner := corner == wordy && !rest.holdsWords(0); {
+	case isBlank(first[0]) && rest.holdsWords(0):
+		return true
+	case corner == numeric || corner == missing && !isBlank(first[0]):
+	case even && len(first) > 3:
+		return namedCorner || first[1] == "0" || !others(func(cells []string) bool { _, even := trend(cells[1:]); return even })
+	case len(first) > 6:
+		return steady && (namedCorner || !others(func(cells []string) bool { steady, _ := trend(cells[1:]); return steady }))
+	default: // a few numbers rise by chance
+		return isBlank(first[0]) && first[1] == "0" && first[2] == "1"
 	}
 	// pandas numbers its columns from 0.
 	hasFraction := func(cell string) bool { value, _ := anyNumber(cell); return math.Mod(math.Abs(value), 1) > 0 }

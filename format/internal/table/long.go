@@ -130,10 +130,9 @@ func find(cells []string, name string) int {
 	return slices.IndexFunc(cells, func(cell string) bool { return strings.EqualFold(strings.TrimSpace(cell), name) })
 }
 
-// isUnits reports a row that has no number, a word for a value, and lacks a label.
+// isUnits reports a row that has no number and lacks a label.
 func (l *long) isUnits(r row) bool {
-	return len(r.cells) >= len(l.header) && tally(r.cells)[numeric] == 0 && kindOf(r.cells[l.column]) == wordy &&
-		slices.ContainsFunc(tensor.Permute(r.cells, l.axes), isBlank)
+	return len(r.cells) >= len(l.header) && tally(r.cells)[numeric] == 0 && slices.ContainsFunc(tensor.Permute(r.cells, l.axes), isBlank)
 }
 
 func (l *long) parseRows(piece text.Text, dst []float64) (rows int, err error) {
