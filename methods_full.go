@@ -2,7 +2,9 @@ package tensift
 
 import (
 	"context"
+	"slices"
 
+	"github.com/tensift/tensift/rpca"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -10,6 +12,11 @@ import (
 func fullMethods() []method {
 	sweeps := []setting{rankSetting, maxErrorSetting, toleranceSetting, iterationsSetting}
 	return []method{
+		{name: "accaltproj", summary: "robust PCA of the flattened samples, by accelerated alternating projections",
+			form: unfolded, robust: true, run: accAltProj,
+			takes: []setting{rankSetting, toleranceSetting, iterationsSetting, decaySetting, thresholdSetting}},
+		{name: "admm", summary: "robust: least nuclear norms plus absolute residuals; needs no rank, but works in memory",
+			robust: true, choosesRank: true, takes: []setting{toleranceSetting, iterationsSetting, convexSetting}, run: admm},
 		{name: "hosvd", summary: "least squares: the leading singular vectors of each unfolding",
 			takes: []setting{rankSetting, maxErrorSetting, sequentialSetting}, run: leastSquares(tucker.HOSVD)},
 		{name: "hooi", summary: "least squares: HOSVD refined one factor at a time",
@@ -19,6 +26,15 @@ func fullMethods() []method {
 		{name: "pca", summary: "least squares: principal components of the flattened samples, not centred",
 			form: unfoldedKeepsSamples, takes: []setting{rankSetting, maxErrorSetting}, run: onSamples(tucker.PCA)},
 	}
+}
+
+func accAltProj(ctx context.Context, p *problem) (*solution, error) {
+	return solved(rpca.AccAltProj(ctx, p.x, rpca.AccAltProjSettings{Rank: slices.Min(p.rank), Threshold: p.Threshold / p.unit,
+		Decay: p.Decay, Tolerance: p.Tolerance, MaxIterations: p.MaxIterations, Seed: p.Seed}))
+}
+
+func admm(ctx context.Context, p *problem) (*solution, error) {
+	return solved(rpca.ADMM(ctx, p.x, rpca.ADMMSettings{Convex: p.Convex, Tolerance: p.Tolerance, MaxIterations: p.MaxIterations, Seed: p.Seed}))
 }
 
 func leastSquaresSettings(p *problem) tucker.Settings {

@@ -56,6 +56,8 @@ type Options struct {
 	MaxError float64
 	// Sequential makes HOSVD truncate each axis before it looks at the next.
 	Sequential bool
+	// Convex makes ADMM shrink all singular values equally, as the plain nuclear norm does.
+	Convex bool
 
 	// Sampling is "fiber" or "chidori".
 	Sampling string
@@ -86,6 +88,7 @@ const (
 	timeLimitSetting  setting = "time-limit"
 	maxErrorSetting   setting = "max-error"
 	sequentialSetting setting = "sequential"
+	convexSetting     setting = "convex"
 	samplingSetting   setting = "sampling"
 	resampleSetting   setting = "resample"
 	oversampleSetting setting = "oversample"
@@ -111,6 +114,7 @@ func (o *Options) Check() error {
 		{timeLimitSetting, o.TimeLimit != 0, o.TimeLimit > 0, "positive"},
 		{maxErrorSetting, o.MaxError != 0, o.MaxError >= tucker.LeastMaxError && o.MaxError < 1 && len(o.Rank) == 0, "between 1e-7 and 1, and given in place of rank"},
 		{sequentialSetting, o.Sequential, true, ""},
+		{convexSetting, o.Convex, true, ""},
 		{samplingSetting, o.Sampling != "", o.Sampling == "fiber" || o.Sampling == "chidori", "fiber or chidori"},
 		{resampleSetting, o.Resample, true, ""},
 		{oversampleSetting, o.Oversample != 0, within(o.Oversample, math.Inf(1)), "positive"},

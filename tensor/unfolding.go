@@ -29,8 +29,26 @@ func (u Unfolding) Rows() int {
 // T returns the transposition.
 func (u Unfolding) T() Unfolding { return Unfolding{u.Source, u.Mode, !u.Transposed} }
 
-// Panels returns the blocks in which A is read.
-func (u Unfolding) Panels() Tiling {
+// Easier returns u or its transposition: the one with fewer rows, unless storage makes its panels awkward.
+func (u Unfolding) Easier() Unfolding {
+	if u.T().burden() < u.burden() {
+		return u.T()
+	}
+	return u
+}
+
+// burden is about the memory that products need, with a penalty where tall panels leave short stretches of storage.
+// Chunks can make a panel of the shorter side the whole tensor.
+func (u Unfolding) burden() int {
+	const tall = 1024
+	t, rows := u.panels(), u.Rows()
+	if last := len(t.Tile) - 1; rows > tall && t.Tile[last] < t.Shape[last] {
+		rows *= 4
+	}
+	return 256*rows + Len(t.Tile)/4
+}
+
+func (u Unfolding) panels() Tiling {
 	const leastColumns, goodColumns = 16, 256
 	layout, rows := u.Source.Layout(), u.Rows()
 	tile := slices.Clone(layout.Tiles(1).Tile)
@@ -43,9 +61,10 @@ func (u Unfolding) Panels() Tiling {
 }
 
 // Sum returns the total of what add puts into a matrix of A's height and the given width for each panel, and ‖A‖².
+// Calls to add run on several threads. A panel's entries fill its Data.
 func (u Unfolding) Sum(ctx context.Context, width int, add func(total, panel Matrix, b Block, scratch *Buffer)) (Matrix, float64, error) {
 	const taskColumns, leastTasks = 512, 8 // a task's sum is merged once, so it should hold many columns
-	tiling, rows := u.Panels(), u.Rows()
+	tiling, rows := u.panels(), u.Rows()
 	group := min(ceilDiv(taskColumns*rows, Len(tiling.Tile)), ceilDiv(tiling.Len(), leastTasks))
 	type part struct {
 		held   *Buffer

@@ -39,10 +39,7 @@ type subspace struct {
 
 // leading runs the search on the shorter side of X₍ₘ₎.
 func (s search) leading(ctx context.Context, x tensor.Source, mode int) (subspace, error) {
-	a := tensor.Unfolding{Source: x, Mode: mode}
-	if footprint(a.T()) < footprint(a) {
-		a = a.T()
-	}
+	a := tensor.Unfolding{Source: x, Mode: mode}.Easier()
 	if !a.Transposed {
 		return s.eigenvectors(ctx, a)
 	}
@@ -59,9 +56,6 @@ func (s search) leading(ctx context.Context, x tensor.Source, mode int) (subspac
 	}
 	return found, err
 }
-
-// footprint compares the memory that two sides need. Chunks can make a panel of the shorter one the whole tensor.
-func footprint(a tensor.Unfolding) int { return 256*a.Rows() + tensor.Len(a.Panels().Tile)/4 }
 
 // eigenvectors returns the leading eigenvectors of A·Aᵀ. It iterates for as long as that costs less than building A·Aᵀ.
 func (s search) eigenvectors(ctx context.Context, a tensor.Unfolding) (subspace, error) {

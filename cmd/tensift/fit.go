@@ -39,6 +39,7 @@ Methods:
 	flags.DurationVar(&o.TimeLimit, "time-limit", 0, "end an exact search after this long, such as 30s, with the best so far")
 	flags.Float64Var(&o.MaxError, "max-error", 0, "least-squares methods: choose ranks that keep the relative error within this")
 	flags.BoolVar(&o.Sequential, "sequential", false, "hosvd: truncate each axis before looking at the next, which is faster")
+	flags.BoolVar(&o.Convex, "convex", false, "admm: solve the plain convex problem, which shrinks large singular values too")
 	flags.StringVar(&o.Sampling, "sampling", "", "CUR methods: `fiber|chidori`")
 	flags.BoolVar(&o.Resample, "resample", false, "CUR methods: draw new indices in each iteration")
 	flags.Float64Var(&o.Oversample, "oversample", 0, "CUR methods: sample `υ`·rank·ln(length) indices")
