@@ -57,7 +57,7 @@ func (u Unfolding) panels() Tiling {
 			tile[k] = size
 		}
 	}
-	return grow(layout.Shape, tile, max(BlockEntries, leastColumns*rows, min(goodColumns*rows, 3*BlockEntries)))
+	return grow(layout.Shape, tile, max(BlockEntries, leastColumns*rows, min(48*rows, 8*BlockEntries), min(goodColumns*rows, 2*BlockEntries)))
 }
 
 // Sum returns the total of what add puts into a matrix of A's height and the given width for each panel, and ‖A‖².

@@ -28,6 +28,14 @@ func HOOI(ctx context.Context, x tensor.Source, s Settings) (*Fit, error) {
 	if err := f.truncate(ctx, true, accuracy); err != nil {
 		return nil, err
 	}
+	if f.first.held != nil {
+		// Begin with the modes that the first projection serves, which spares a pass.
+		f.projection, f.first = f.first, projection{}
+		served := func(mode int) bool { return !slices.Contains(f.projected, mode) }
+		if i := slices.IndexFunc(f.modes, served); i > 0 {
+			f.modes = slices.Concat(f.modes[i:], f.modes[:i])
+		}
+	}
 	fit, tolerance := Fit{Stop: IterationLimit}, cmp.Or(s.Tolerance, 1e-5)
 	for fit.Stop != Converged && fit.Iterations < cmp.Or(s.MaxIterations, 100) {
 		progress.Report(ctx, "sweeps", fit.Iterations, 0)
@@ -68,7 +76,7 @@ func (f *fitting) update(ctx context.Context, i int, accuracy float64) error {
 		for from > 0 && f.sizeAfter(others[from:]) > small {
 			from--
 		}
-		f.held, f.projected = f.x, nil
+		f.projection = projection{held: f.x}
 		if err := f.hold(ctx, others[from:]); err != nil {
 			return err
 		}

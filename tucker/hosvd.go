@@ -58,7 +58,7 @@ func PCA(ctx context.Context, x tensor.Source, sampleAxis int, s Settings) (*Fit
 	return GLRAM(ctx, x, sampleAxis, s)
 }
 
-const fullAccuracy, roughAccuracy = 1e-10, 1e-2
+const fullAccuracy, roughAccuracy = 1e-9, 1e-2
 
 // fitting is a model under construction, with its axes in the order of storage.
 type fitting struct {
@@ -69,11 +69,17 @@ type fitting struct {
 	factors []tensor.Matrix
 	// modes are the axes to compress, from the shortest.
 	modes []int
-	// held is x projected on the factors of the axes in projected.
-	held      tensor.Source
-	projected []int
+	// The embedded projection is the one in use, and first the earliest that truncate made.
+	projection
+	first projection
 	// energy is ‖X‖², and kept the part of it that the latest factor and those before it keep.
 	energy, kept float64
+}
+
+// projection holds x projected on the factors of some axes.
+type projection struct {
+	held      tensor.Source
+	projected []int
 }
 
 func newFitting(x tensor.Source, s Settings) (*fitting, error) {
@@ -88,7 +94,7 @@ func newFitting(x tensor.Source, s Settings) (*fitting, error) {
 		return nil, fmt.Errorf("rank %v does not have one entry for each axis of shape %v", s.Rank, shape)
 	}
 	stored, order := tensor.Stored(x)
-	f := &fitting{Settings: s, x: stored, held: stored, order: order, shape: stored.Layout().Shape, factors: make([]tensor.Matrix, len(shape))}
+	f := &fitting{Settings: s, x: stored, projection: projection{held: stored}, order: order, shape: stored.Layout().Shape, factors: make([]tensor.Matrix, len(shape))}
 	f.Rank = tensor.Permute(s.Rank, tensor.Inverse(order))
 	for k, rank := range slices.Backward(s.Rank) {
 		if rank < 0 || rank > shape[k] || rank == 0 && s.MaxError == 0 {
@@ -114,7 +120,7 @@ func (f *fitting) truncate(ctx context.Context, sequential bool, accuracy float6
 	dropped := 0.0
 	for i, mode := range f.modes {
 		progress.Report(ctx, "singular vectors", i, len(f.modes))
-		s := search{rank: f.Rank[mode], accuracy: accuracy, seed: f.Seed, spare: func(energy float64) float64 {
+		s := search{rank: f.Rank[mode], accuracy: accuracy, rough: accuracy == roughAccuracy, seed: f.Seed, spare: func(energy float64) float64 {
 			allowed := f.MaxError*f.MaxError*max(f.energy, energy) - dropped
 			if f.isMatrix() {
 				return allowed
@@ -135,6 +141,9 @@ func (f *fitting) truncate(ctx context.Context, sequential bool, accuracy float6
 		if done := f.modes[:i+1]; sequential && (f.isMatrix() || f.sizeAfter(done) <= heldEntries) {
 			if err := f.hold(ctx, done); err != nil {
 				return err
+			}
+			if f.first.held == nil && !f.factors[mode].IsZero() {
+				f.first = f.projection
 			}
 		}
 	}

@@ -25,6 +25,8 @@ type search struct {
 	spare func(energy float64) float64
 	// accuracy bounds the energy that better vectors would gain, as a share of the energy left out.
 	accuracy float64
+	// rough also accepts any vectors that keep nine tenths of the energy, which one pass often finds.
+	rough bool
 	// start, if not zero, is a guess at the vectors.
 	start tensor.Matrix
 	seed  uint64
@@ -63,7 +65,7 @@ func (s search) eigenvectors(ctx context.Context, a tensor.Unfolding) (subspace,
 	for rank := cmp.Or(s.rank, firstGuess); 6*blockWidth(rank) <= n; rank = 2*rank + 3 {
 		passes := maxPasses
 		if n <= longAxis {
-			if passes = passesPerGram(a, blockWidth(rank)); passes < 3 || s.rank == 0 && (passes < 6 || rank > firstGuess) {
+			if passes = passesPerGram(a, blockWidth(rank)); passes < 2 || s.rank == 0 && (passes < 6 || rank > firstGuess) {
 				break
 			}
 		}
@@ -75,7 +77,7 @@ func (s search) eigenvectors(ctx context.Context, a tensor.Unfolding) (subspace,
 			break
 		}
 		if count := s.count(values, found.energy); count <= rank {
-			found.basis, found.kept = found.basis.ColRange(0, count).Clone(), sum(values[:count])
+			found.basis = found.basis.ColRange(0, count).Clone()
 			return found, nil
 		}
 	}
@@ -116,10 +118,10 @@ func blockWidth(rank int) int { return (rank + 10) / 8 * 8 }
 
 // passesPerGram estimates, from multiply-adds, how many iterations cost as much as A·Aᵀ and its spectrum.
 func passesPerGram(a tensor.Unfolding, width int) int {
-	const read, call = 30, 2e6
+	const read, call = 20, 2e6
 	n, entries, b := float64(a.Rows()), float64(a.Source.Layout().Len()), float64(width)
-	gram := entries*(read+n/2) + n*n*(3*n+1500)
-	pass := entries*(read+2.5*b) + b*b*(40*n+30000) + call
+	gram := entries*(read+0.7*n) + n*n*(3*n+1500)
+	pass := entries*(read+2.2*b) + b*b*(40*n+30000) + call
 	return int(gram / pass)
 }
 
@@ -147,18 +149,25 @@ func (s search) iterate(ctx context.Context, a tensor.Unfolding, rank, passes in
 		}
 		values, mix := spectrum.Values[:rank], spectrum.Vectors(min(used, keptBlocks*width)).T()
 		best, bestImages := linalg.Product(mix, basis.RowRange(0, used)), linalg.Product(mix, images.RowRange(0, used))
-		residuals, gain := linalg.New(width, n), 0.0
+		// The result is taken from the images, a power step ahead of the basis, which shrinks each error by about
+		// the next eigenvalue over its own. The energy left out bounds that eigenvalue, and later passes estimate it.
+		residuals, gain, leftOut := linalg.New(width, n), 0.0, max(0, energy-sum(values))
+		next, inImages := leftOut+gramRounding*energy, 0.0
+		if pass > 1 {
+			next = min(next, 4*spectrum.Values[rank])
+		}
 		for j := range width {
 			residual := residuals.Row(j)
 			if kernel.Combine(residual, 1, bestImages.Row(j), -spectrum.Values[j], best.Row(j)); j < min(rank, s.count(values, energy)) {
-				gain += kernel.Dot(residual, residual) / max(values[j], gramRounding*energy, math.SmallestNonzeroFloat64)
+				value := max(values[j], gramRounding*energy, math.SmallestNonzeroFloat64)
+				step := kernel.Dot(residual, residual) / value
+				gain, inImages = gain+step*math.Pow(min(1, next/value), 2), inImages+values[j]+step
 			}
 		}
-		converged = gain <= s.accuracy*max(0, energy-sum(values))+gramRounding*energy
+		converged = gain <= s.accuracy*leftOut+gramRounding*energy || s.rough && inImages >= 0.9*energy
 		if converged || pass == passes {
-			// The images are one power step ahead of the basis, at no cost.
 			vectors, _ := linalg.QR(bestImages.RowRange(0, rank).T())
-			return subspace{basis: vectors, energy: energy}, values, converged, nil
+			return subspace{vectors, energy, inImages}, values, converged, nil
 		}
 		if block = residuals.T(); used == basis.Rows {
 			used = best.Rows
