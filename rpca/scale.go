@@ -22,7 +22,7 @@ type sample struct {
 }
 
 func newSample(shape []int) *sample {
-	const size = 8192
+	size := min(max(tensor.Len(shape)/32, 1024), 8192)
 	s := &sample{shape: shape, step: tensor.Len(shape)/size + 1}
 	for gcd(s.step, tensor.Len(shape)) > 1 { // or it would keep to a few columns
 		s.step++

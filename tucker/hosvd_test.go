@@ -91,8 +91,9 @@ func TestHOSVDMatchesPlainSVDs(t *testing.T) {
 			want = tensor.ModeProduct(nil, want, linalg.Product(u.ColRange(0, 3), u.ColRange(0, 3).T()), k)
 		}
 		fit, residual := fitted(t, tucker.HOSVD, x, tucker.Settings{Rank: rank})
-		if e := solvertest.Error(t, fit.Model, want); e > 2e-4*residual {
-			t.Errorf("%v: differs from the reference by %g", c, e)
+		// Iteration stops at an accuracy that is relative to the residual, not to the model.
+		if e := solvertest.Error(t, fit.Model, want) * math.Sqrt(1-residual*residual) / residual; e > 2e-4 {
+			t.Errorf("%v: differs from the reference by %g of the residual", c, e)
 		}
 	}
 }
