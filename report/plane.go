@@ -78,9 +78,12 @@ func (f Fit) side(p plane, axes []int) side {
 		s.Indices = shown
 		return s
 	}
-	for _, at := range every(len(shown), roundStep(len(shown))) {
-		text := cmp.Or(clip(f.label(axes[0], shown[at]), 9), strconv.Itoa(shown[at]))
-		s.Ticks = append(s.Ticks, tick{float64(at)/float64(len(shown)) + 0.5/float64(p.count(axes)), text})
+	size, span, half := f.Shape[axes[0]], 1.0, 0.5/float64(p.count(axes))
+	if len(shown) > 1 {
+		span = float64(len(shown) * shown[1])
+	}
+	for _, i := range every(min(size, int(span)), roundStep(size)) {
+		s.Ticks = append(s.Ticks, tick{min(float64(i)/span+half, 1), cmp.Or(clip(f.label(axes[0], i), 10), strconv.Itoa(i))})
 	}
 	return s
 }

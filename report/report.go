@@ -45,6 +45,9 @@ func (f Fit) axisName(k int) string {
 	if k < len(f.Meta.AxisNames) && f.Meta.AxisNames[k] != "" {
 		return clip(f.Meta.AxisNames[k], longestLabel)
 	}
+	if f.Meta.Images && k < 4 {
+		return [...]string{"image", "row", "column", "channel"}[k]
+	}
 	return fmt.Sprint("axis ", k)
 }
 

@@ -87,7 +87,7 @@ function axes(box, x, y) {
         svg("text", {x: box.left - 7, y: at + 4, "text-anchor": "end"}, tick.Text),
       ];
     }),
-    svg("text", {x: box.left + box.width / 2, y: box.top + box.height + 33, "text-anchor": "middle"}, shorten(x.Name, 44)),
+    svg("text", {x: box.left + box.width / 2, y: box.top + box.height + 33, "text-anchor": "middle"}, shorten(x.Name, 36)),
     svg("text", {transform: `translate(12 ${middle}) rotate(-90)`, "text-anchor": "middle"}, shorten(y.Name, 28)));
 }
 
@@ -118,7 +118,7 @@ function plot(chart, shown, width) {
   const left = leftMargin(yScale.ticks), box = {left, top: 6, width: width - left - 14, height: height - 46};
   const x = value => box.left + xScale.at(value) * box.width, y = value => box.top + (1 - yScale.at(value)) * box.height;
   const yTicks = yScale.ticks.map(tick => ({...tick, At: 1 - tick.At}));
-  return svg("svg", {viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${chart.Y.Name} against ${chart.X.Name}`, class: width > 400 ? "wide" : ""},
+  return svg("svg", {viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${chart.Y.Name} against ${chart.X.Name}`},
     yTicks.map(tick => box.top + tick.At * box.height).map(at => svg("line", {class: "rule", x1: left, x2: left + box.width, y1: at, y2: at})),
     shown.map((series, k) => {
       const colour = COLOURS[chart.Series.indexOf(series)];

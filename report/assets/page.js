@@ -1,5 +1,7 @@
 
 const section = (id, title, ...children) => html("section", {id}, html("h2", {}, title), ...children);
+// chartWidth keeps text at one size whatever the number of charts side by side.
+const chartWidth = count => count <= 2 ? 580 : count === 3 ? 380 : 300;
 const sliceName = slice => [String(slice.Index), slice.Label && html("bdi", {}, ` · ${slice.Label}`)];
 
 function verdict(page) {
@@ -66,13 +68,13 @@ function anomalies(views, open) {
       html("td", {}, score.Score === null ? "∞" : format(score.Score, 3)),
       score.Outliers && html("td", {}, score.Outliers))));
   const alone = views.length === 1, along = view => html("div", {class: alone ? "along alone" : "along"},
-    figure({...view.Scores, Title: `Along ${view.Name}`, Note: ""}, alone ? 580 : 380), table(view));
+    figure({...view.Scores, Title: `Along ${view.Name}`, Note: ""}, chartWidth(views.length)), table(view));
   return section("anomalies", "Most anomalous slices",
     note(first.Scores.Note), html("div", {class: "gallery"}, gallery), html("div", {class: "grid"}, views.map(along)));
 }
 
-function factor(spec) {
-  if (!spec.Images) return figure(spec);
+function factor(spec, _, all) {
+  if (!spec.Images) return figure(spec, chartWidth(all.length));
   const ramp = html("span", {class: "ramp", style: `background:linear-gradient(to right,${spec.Bar.Colours})`});
   return html("figure", {class: "eigen"}, html("figcaption", {}, spec.Title),
     html("div", {class: "gallery"}, spec.Images.map((src, j) =>
@@ -86,7 +88,7 @@ fill(document.querySelector("main"), {}, [
   verdict(page),
   slices,
   anomalies(page.Views.filter(view => view.Scores), openSlice),
-  section("fit", "The fit", html("div", {class: "grid"}, page.Charts.map(chart => figure(chart)))),
+  section("fit", "The fit", html("div", {class: "grid"}, page.Charts.map(chart => figure(chart, chartWidth(page.Charts.length))))),
   page.Factors && section("factors", "Factors", html("div", {class: "grid"}, page.Factors.map(factor))),
   html("footer", {}, `Axes and indices count from 0. Written by tensift ${page.Version}.`),
 ]);
