@@ -32,7 +32,7 @@ func prepare(ctx context.Context, x tensor.Source, o *Options) (tensor.Source, e
 	if o.Missing != nil {
 		o.Missing = new(layout.Type.Round(*o.Missing))
 	}
-	x, err := reshape(x, o.Reshape, o.ColumnMajor)
+	x, err := Reshape(x, o.Reshape, o.ColumnMajor)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func prepare(ctx context.Context, x tensor.Source, o *Options) (tensor.Source, e
 		if shape := o.Mask.Layout().Shape; !slices.Equal(shape, layout.Shape) {
 			return nil, fmt.Errorf("the mask has shape %v, but the input has %v", shape, layout.Shape)
 		}
-		if o.Mask, err = reshape(o.Mask, o.Reshape, o.ColumnMajor); err != nil {
+		if o.Mask, err = Reshape(o.Mask, o.Reshape, o.ColumnMajor); err != nil {
 			return nil, err
 		}
 	}

@@ -77,13 +77,15 @@ type MethodInfo struct {
 	Name, Summary string
 	// Robust is set where the method resists outliers in single entries, and takes missing values.
 	Robust bool
+	// TakesRank is set where Options.Rank applies, and Unfolds where that rank is one number.
+	TakesRank, Unfolds bool
 }
 
 // Methods lists the methods, the default first.
 func Methods() []MethodInfo {
 	var infos []MethodInfo
 	for _, m := range methodTable() {
-		infos = append(infos, MethodInfo{m.name, m.summary, m.robust})
+		infos = append(infos, MethodInfo{m.name, m.summary, m.robust, slices.Contains(m.takes, rankSetting), m.form >= unfolded})
 	}
 	return infos
 }

@@ -137,8 +137,8 @@ func (v view) adoptNoise(n robust.Noise, other view) robust.Noise {
 	return n
 }
 
-// reshape applies Options.Reshape.
-func reshape(src tensor.Source, shape []int, columnMajor bool) (tensor.Source, error) {
+// Reshape returns a view of src in another shape, as Options.Reshape and Options.ColumnMajor describe.
+func Reshape(src tensor.Source, shape []int, columnMajor bool) (tensor.Source, error) {
 	if len(shape) == 0 {
 		return src, nil
 	}

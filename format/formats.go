@@ -103,7 +103,7 @@ func detect(f *storage.File, opts Options) (codec, error) {
 	case forTable(opts):
 		return codec{name: "table", read: table.Read}, nil
 	}
-	return codec{}, errors.New("unknown format: the formats are .npy, .npz, .mat, HDF5, TIFF, images, .csv, .tsv, .tns and ENVI, and raw binary with --shape and --dtype")
+	return codec{}, ErrUnknown
 }
 
 // checkOptions refuses an option that the format would ignore.
@@ -120,3 +120,6 @@ func (c codec) checkOptions(opts Options) error {
 func forTable(opts Options) bool {
 	return opts.Axes != nil || opts.Value != "" || opts.Decimal != "" || opts.HeaderRows != nil || opts.LabelColumns != nil
 }
+
+// ErrUnknown reports a file that is in none of the formats.
+var ErrUnknown = errors.New("unknown format: the formats are .npy, .npz, .mat, HDF5, TIFF, images, .csv, .tsv, .tns and ENVI, and raw binary with --shape and --dtype")

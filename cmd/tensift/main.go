@@ -41,6 +41,8 @@ func run(args []string) int {
 		applyCommand(),
 		convertCommand(),
 		infoCommand(),
+		videoCommand(),
+		demoCommand(),
 		synthCommand(),
 	)
 	// Whatever goes wrong before a verb starts is a fault in the command line.

@@ -8,6 +8,7 @@
 package output
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,8 @@ import (
 
 // Batch is the outputs of one command. Until Commit, each lies under a hidden name beside its target.
 type Batch struct {
+	// Live makes outputs that replace nothing grow under their own names, for an input that may never end.
+	Live   bool
 	inputs []string
 	mu     sync.Mutex
 	staged []*staged
@@ -28,7 +31,7 @@ type Batch struct {
 
 type staged struct {
 	target
-	temporary string // empty for a device or pipe, which is written directly
+	temporary string // empty for a device, a pipe or a live output, which is written directly
 	file      *os.File
 	backup    string
 }
@@ -66,7 +69,7 @@ func (b *Batch) Folder(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.temporary, nil
+	return cmp.Or(s.temporary, s.path), nil
 }
 
 func (b *Batch) stage(path string, folder bool) (*staged, error) {
@@ -88,6 +91,10 @@ func (b *Batch) stage(path string, folder bool) (*staged, error) {
 	switch {
 	case t.special():
 		s.file, err = os.OpenFile(t.path, os.O_WRONLY, 0)
+	case b.Live && folder && isVacant(t.path):
+		s.old, err = nil, os.MkdirAll(t.path, 0o777)
+	case b.Live && t.old == nil:
+		s.file, err = os.OpenFile(t.path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	case folder:
 		s.temporary = hidden(t.path)
 		err = os.Mkdir(s.temporary, 0o777)
@@ -98,11 +105,16 @@ func (b *Batch) stage(path string, folder bool) (*staged, error) {
 	if err != nil {
 		return nil, Failed(path, err)
 	}
-	if t.old != nil && !t.special() {
+	if t.old != nil && s.temporary != "" {
 		_ = os.Chmod(s.temporary, t.old.Mode().Perm()) // some file systems have no permissions
 	}
 	b.staged = append(b.staged, s)
 	return s, nil
+}
+
+func isVacant(folder string) bool {
+	entries, err := os.ReadDir(folder)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
 }
 
 func hidden(path string) string {

@@ -1,0 +1,105 @@
+package mask
+
+import (
+	"math"
+
+	"github.com/tensift/tensift/internal/kernel"
+)
+
+// Ghost is a region where a picture of the empty scene holds an object that another picture lacks.
+type Ghost struct {
+	shape Shape
+	runs  []run
+}
+
+// Centre returns the index of a pixel inside the region.
+func (g *Ghost) Centre() int {
+	r := g.runs[len(g.runs)/2]
+	return r.y*g.shape.Width + (r.from+r.to)/2
+}
+
+// Spans visits stretches of pixel indices, from, …, to-1, that cover the region and its blurred rim. They may overlap.
+func (g *Ghost) Spans(visit func(from, to int)) {
+	s, rim := g.shape, 2*g.shape.Scale()
+	for _, r := range g.runs {
+		for y := max(r.y-rim, 0); y <= min(r.y+rim, s.Height-1); y++ {
+			visit(y*s.Width+max(r.from-rim, 0), y*s.Width+min(r.to+rim, s.Width))
+		}
+	}
+}
+
+// outline sums how strongly two pictures change across the border of a region where they differ.
+type outline struct {
+	Ghost
+	points       int
+	plate, other float64
+	inside       texture
+}
+
+// Ghosts compares two pictures of one scene in one light. Where they differ, the one that holds an object has an edge
+// along the region's border, while the other runs on smoothly; how long the object stayed plays no part. Where both show
+// the same detail inside, the difference is one of light, and no ghost.
+func (s *Scene) Ghosts(worker int, plate, other []byte) (ghosts []*Ghost) {
+	d, t := s.worker(worker), tolerance(plate)
+	d.compare(other, plate, s.zeros, kernel.Tolerance{Floor: t.Floor, Darker: t.Brighter, Brighter: t.Brighter, Colour: 1})
+	differ, scale := d.draft.changed, d.Scale()
+	d.threshold(differ, d.smoothed(scoreCap), changedScore, 255)
+	if 2*differ.count() > d.Pixels() {
+		return nil // another scene
+	}
+	differ.close(2 * scale)
+	d.find(differ)
+	outlines, reach := map[int]*outline{}, 2*scale
+	for _, r := range d.runs {
+		o := outlines[r.region]
+		if o == nil {
+			o = &outline{Ghost: Ghost{shape: d.Shape}}
+			outlines[r.region] = o
+		}
+		o.runs = append(o.runs, r)
+		cross := func(x, dx, dy int) {
+			if min(x, r.y, d.Width-1-x, d.Height-1-r.y) >= reach && !differ.at(x+dx, r.y+dy) {
+				o.points++
+				o.plate += d.step(plate, x, r.y, dx*reach, dy*reach)
+				o.other += d.step(other, x, r.y, dx*reach, dy*reach)
+			}
+		}
+		cross(r.from, -1, 0)
+		cross(r.to-1, 1, 0)
+		for x := r.from; x < r.to; x++ {
+			cross(x, 0, -1)
+			cross(x, 0, 1)
+		}
+		d.eachInner(r, 2*reach, func(x int) {
+			if differ.at(x-2*reach, r.y) && differ.at(x+2*reach, r.y) && differ.at(x, r.y-2*reach) && differ.at(x, r.y+2*reach) {
+				o.inside.add(d.detail(plate, x, r.y, reach), d.detail(other, x, r.y, reach))
+			}
+		})
+	}
+	for i := range d.runs {
+		if o := outlines[i]; o != nil && o.points >= int(Tune("pts", 40))*scale && o.other < Tune("edge", 0.7)*o.plate && !o.inside.same() {
+			ghosts = append(ghosts, &o.Ghost)
+		}
+	}
+	return ghosts
+}
+
+// step returns the size of the change between the pixels on either side of one. The root keeps a few strong edges of
+// the scene itself from deciding.
+func (s Shape) step(picture []byte, x, y, dx, dy int) float64 {
+	at, offset, sum := (y*s.Width+x)*s.Colours, (dy*s.Width+dx)*s.Colours, 0
+	for i := at; i < at+s.Colours; i++ {
+		d := int(picture[i+offset]) - int(picture[i-offset])
+		sum += max(d, -d)
+	}
+	return math.Sqrt(float64(sum))
+}
+
+// SameDetail reports whether paired differences between nearby pixels of two pictures show the same texture.
+func SameDetail(a, b []float64) bool {
+	var t texture
+	for i := range a {
+		t.add(a[i], b[i])
+	}
+	return t.same()
+}
