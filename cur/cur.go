@@ -82,10 +82,11 @@ func decomposeOnce(ctx context.Context, x tensor.Source, settings Settings) (*so
 	if err == nil {
 		err = s.draw()
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = s.estimate()
 	}
-	s.estimate()
-	_, err = s.step(math.Inf(1))
+	if err == nil {
+		_, err = s.step(math.Inf(1))
+	}
 	return s, err
 }

@@ -50,7 +50,9 @@ func RTCUR(ctx context.Context, x tensor.Source, settings RobustSettings) (*Resu
 				return nil, err
 			}
 		}
-		s.estimate()
+		if err := s.estimate(); err != nil {
+			return nil, err
+		}
 		if fit.Iterations == 0 {
 			threshold = newSchedule(s, settings)
 		} else {

@@ -23,6 +23,8 @@ type sample struct {
 type axisSample struct {
 	// indices is Iₖ. starts is Jₖ, as the position of each fibre's first entry.
 	indices, starts []int
+	// where holds the index of each of Fiber's starts, one after another.
+	where []int
 	// along lists how far each entry of a fibre lies from its first.
 	along []int
 	// fibres is Cₖᵀ and cross is Uₖᵀ: each has one row for each fibre.
@@ -77,8 +79,10 @@ func (s *sample) draw(ctx context.Context, x tensor.Source, rng *rand.Rand) erro
 			a.starts = s.through(k)
 		} else {
 			a.starts = random.Subset(rng, tensor.Len(s.shape)/size, s.fibres[k])
+			a.where = a.where[:0]
 			for j, column := range a.starts {
 				a.starts[j] = column/strides[k]*size*strides[k] + column%strides[k]
+				a.where = append(a.where, tensor.Index(s.shape, a.starts[j])...)
 			}
 		}
 		picks = append(picks, tensor.Pick{Rows: a.starts, Cols: a.along, Dst: a.fibres.Data})

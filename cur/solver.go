@@ -46,8 +46,8 @@ type mode struct {
 	fibres, cross panel
 	// factor is the transpose of the model's.
 	factor tensor.Matrix
-	// expanded holds Chidori's coefficients.
-	expanded tensor.Buffer
+	// expanded holds the coefficients of the fibres through R, and scattered those of Fiber's.
+	expanded, scattered tensor.Buffer
 	inverse
 }
 
@@ -96,36 +96,6 @@ func checkRank(shape, rank []int) error {
 
 // draw reads a new sample.
 func (s *solver) draw() error { return s.sample.draw(s.ctx, s.x, s.rng) }
-
-// estimate sets L beside each panel of the sample.
-func (s *solver) estimate() {
-	picked := make([]tensor.Matrix, len(s.modes))
-	for k := range s.modes {
-		m := &s.modes[k]
-		m.fibres.basis.Copy(m.factor)
-		pickColumns(m.cross.basis, m.factor, s.axes[k].indices)
-		picked[k] = m.cross.basis.T()
-	}
-	// through returns the coefficients of the fibres that pass through R, as columns.
-	through := func(k int) tensor.Matrix {
-		others := slices.Clone(picked)
-		others[k] = tensor.Matrix{}
-		return tensor.Unfold(s.work.Multiply(s.modes[k].expanded.Take(tensor.Len(s.indices)/s.indices[k]*s.rank[k]), s.model.Core, others), k)
-	}
-	s.corePanel = panel{s.core, picked[0], through(0)}
-	for k := range s.modes {
-		m := &s.modes[k]
-		switch {
-		case s.sampling == Fiber:
-			m.fibres.coefficients = s.model.Coefficients(k, s.axes[k].starts)
-		case k == 0:
-			m.fibres.coefficients = s.corePanel.basis.T()
-		default:
-			m.fibres.coefficients = through(k).T()
-		}
-		m.cross.coefficients = m.fibres.coefficients
-	}
-}
 
 // step takes every sampled entry further than limit from L as an outlier, and replaces L by the CUR decomposition of
 // what is left. It returns ‖X − L − S‖² over the sample. L must have been estimated on the present sample.
