@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -138,8 +139,11 @@ func timeAgainstError(ctx context.Context, s session) error {
 		if method.largest > 0 && d > method.largest {
 			continue
 		}
+		if _, _, err := c.fit(ctx, method.options); err != nil { // the first run pays for fresh memory
+			return err
+		}
 		line := series{label: method.label}
-		for _, method.options.Tolerance = range sized(s, []float64{1e-2, 1e-4, 1e-6, 1e-8}, []float64{1e-2, 1e-6}) {
+		for _, method.options.Tolerance = range sized(s, []float64{1e-3, 1e-5, 1e-7, 1e-9}, []float64{1e-3, 1e-7}) {
 			seconds, relative, err := c.typicalFit(ctx, method.options)
 			if err != nil {
 				return err
@@ -148,7 +152,7 @@ func timeAgainstError(ctx context.Context, s session) error {
 		}
 		lines = append(lines, line)
 	}
-	return s.drawChart("cur-error.png", chart{title: "Error against time, rank 3, 10% outliers",
+	return s.drawChart("cur-error.png", chart{title: fmt.Sprintf("Error against time at d = %d, rank 3, 10%% outliers", d),
 		xLabel: "seconds", yLabel: "relative error", logX: true, logY: true, series: lines})
 }
 
