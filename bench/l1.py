@@ -143,8 +143,16 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         path = save(slabs(rng, (count, 20, 20), 6))
         took = seconds(partial(fit, path, "--method", "l1-exact"), 0.4)
         yield Row(f"`l1-exact`, {count}×20×20, signal", took, note=f"Algorithm 1 needs 2^{count - 1} SVDs")
-    for shape, signal in [((10, 20, 20), 4), ((100, 50, 50), 0), ((100, 50, 50), 12), ((100, 2000, 4), 0), ((12, 300, 300), 0)]:
-        yield compare("l1-bitflip", slabs(rng, shape, signal), 1, "signal" if signal else "noise", "Algorithm 2", bit_flip)
+    for shape, signal in [
+        ((10, 20, 20), 4),
+        ((100, 50, 50), 0),
+        ((100, 50, 50), 12),
+        ((100, 2000, 4), 0),
+        ((12, 300, 300), 0),
+    ]:
+        yield compare(
+            "l1-bitflip", slabs(rng, shape, signal), 1, "signal" if signal else "noise", "Algorithm 2", bit_flip
+        )
     yield compare("l1", slabs(rng, (100, 20, 20), 2), 1, "weak signal", "Algorithm 2, one start", bit_flip)
     many = slabs(rng, (10000, 32, 32), 4, 3)
     for rank in (1, 3):

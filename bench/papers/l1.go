@@ -149,6 +149,6 @@ func errorAgainstBursts(ctx context.Context, s session, file string, spec synth.
 			lines[m].add(decibels, mean(squares.Row(m)))
 		}
 	}
-	title := fmt.Sprintf("Rank %d, %d slabs of %d × %d, bursts on %d entries of 2", spec.Rank, spec.Count, spec.Rows, spec.Cols, spec.BadEntries)
+	title := fmt.Sprintf("Rank %d, %d slabs of %d × %d, %d bad entries in 2 of them", spec.Rank, spec.Count, spec.Rows, spec.Cols, spec.BadEntries)
 	return s.drawChart(file, chart{title: title, xLabel: "burst variance in dB", yLabel: "mean squared error", logY: true, series: lines})
 }
