@@ -148,10 +148,10 @@ func (l *long) parseRows(piece text.Text, dst []float64) (rows int, err error) {
 		width := len(l.axes) + 1
 		for k, j := range l.axes {
 			name, at := strings.TrimSpace(r.cells[j]), rows*width+k
-			switch {
-			case name == "":
+			switch name {
+			case "":
 				return r.errorf("the %q cell is empty", l.header[j])
-			case name == previous[k]:
+			case previous[k]:
 				dst[at] = dst[at-width]
 				continue
 			}

@@ -66,9 +66,10 @@ func (r *reader) numbers(line string, dst []float64) (n int, err error) {
 		if end == start {
 			continue
 		}
-		if ok := true; n < len(dst) && isIndex && end-start < 16 {
+		if n < len(dst) && isIndex && end-start < 16 {
 			dst[n] = float64(index)
 		} else if n < len(dst) {
+			var ok bool
 			if dst[n], ok = text.Number(line[start:end], '.'); !ok {
 				return 0, r.Errorf("%.40q is not a number", line[start:end])
 			}
