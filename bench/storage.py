@@ -26,6 +26,11 @@ def evict(path: Path) -> None:
 
 
 def read_once(path: Path) -> float:
+    """The best of three, since the first reading after a write is often slow."""
+    return min(read_cold(path) for _ in range(3))
+
+
+def read_cold(path: Path) -> float:
     evict(path)
     start, buffer = time.perf_counter(), bytearray(1 << 20)
     with path.open("rb", buffering=0) as file:

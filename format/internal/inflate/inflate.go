@@ -1,7 +1,7 @@
 // Package inflate decompresses Deflate (RFC 1951) and zlib (RFC 1950) streams whose decoded size is known.
 //
-// With all of the input and the output at hand it needs no window and no reader, which makes it faster than
-// the streaming libraries. A compressed .npz or .mat is one stream, so threads cannot make up for that.
+// With all of the input and the output at hand it needs no window and no reader, which makes it faster than Go's
+// streaming libraries. A compressed .npz or .mat is one stream, so threads cannot make up for that.
 package inflate
 
 import (
