@@ -10,6 +10,7 @@ import (
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/memory"
+	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/internal/random"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
@@ -101,13 +102,15 @@ func (m *manifold) step(ctx context.Context, bound bounder, limit float64) (resi
 		middle.Set(j, r+j, m.stride)
 		middle.Set(r+j, j, m.stride)
 	}
-	left, leftMix := basisOf(left)
-	right, rightMix := basisOf(right)
-	u, values, v, err := linalg.SVD(linalg.Product(linalg.Product(leftMix, middle), rightMix.T()))
+	bases, mixes := [2]tensor.Matrix{left, right}, [2]tensor.Matrix{}
+	if err := parallel.For(ctx, 2, func(_, i int) error { bases[i], mixes[i] = basisOf(bases[i]); return nil }); err != nil {
+		return 0, 0, err
+	}
+	left, right, leftMix, rightMix := bases[0], bases[1], mixes[0], mixes[1]
+	u, values, v, err := truncatedSVD(linalg.Product(linalg.Product(leftMix, middle), rightMix.T()), r)
 	if err != nil {
 		return 0, 0, err
 	}
-	u, values, v = u.ColRange(0, r), values[:r], v.ColRange(0, r)
 	if m.cautious {
 		// bulk is the largest singular value of noise as large as E, and limit that of one outlier.
 		bulk := m.stride * residual * (1/math.Sqrt(float64(left.Rows)) + 1/math.Sqrt(float64(right.Rows)))
@@ -143,6 +146,25 @@ func (m *manifold) tangent(ctx context.Context, bound bounder, limit float64) (l
 	left.ColRange(0, r).Copy(m.u)
 	left.ColRange(r, 2*r).Copy(linalg.From(r, rows, total.Data).T())
 	return left, right, math.Sqrt(total.Data[r*rows]), err
+}
+
+// truncatedSVD goes through the Gram matrix, which is several times faster, where that loses few digits.
+func truncatedSVD(a tensor.Matrix, rank int) (u tensor.Matrix, values []float64, v tensor.Matrix, err error) {
+	const widestRatio = 1000
+	if u, values, err = linalg.Leading(a, rank); err != nil {
+		return u, nil, v, err
+	}
+	if widestRatio*values[rank-1] > values[0] {
+		v, triangle := linalg.QR(linalg.Product(a.T(), u))
+		for j := range values {
+			values[j] = triangle.At(j, j)
+		}
+		return u, values, v, nil
+	}
+	if u, values, v, err = linalg.SVD(a); err != nil {
+		return u, nil, v, err
+	}
+	return u.ColRange(0, rank), values[:rank], v.ColRange(0, rank), nil
 }
 
 // basisOf returns orthonormal columns and their mixture that gives A, of any shape.
