@@ -19,6 +19,7 @@ import (
 	"github.com/tensift/tensift/format"
 	"github.com/tensift/tensift/internal/testtool"
 	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/video"
 )
 
 const hostile = `</script><!--<img class=injected src=x onerror=injected()>'"&lt;{{data}}`
@@ -96,6 +97,9 @@ func TestInChromium(t *testing.T) {
 		"one-slice": fit(planted(nil, 1, 9, 8), rank(1), format.Meta{}).Write,
 		"order-8":   fit(planted(nil, 3, 2, 3, 1, 3, 2, 3, 4), rank(1), format.Meta{}).Write,
 		"l1":        fit(planted(nil, 6, 3, 4), tensift.Options{Method: "l1", Rank: []int{tensift.All, 1, 1}}, format.Meta{}).Write,
+		"video":     separated(hostile, 40, video.Shape{Height: 70, Width: 90, Colours: 3}, true).write,
+		"one-frame": separated("", 1, video.Shape{Height: 1, Width: 1, Colours: 1}, false).write,
+		"one-row":   separated("", 5, video.Shape{Height: 1, Width: 900, Colours: 3}, true).write,
 		"colour":    fit(photos, tensift.Options{Rank: []int{1}, MergeAxes: []int{1, 2, 3}}, format.Meta{Images: true, Depth: tensor.Uint8}).Write,
 	}
 	sights := browse(t, pages)
@@ -114,7 +118,7 @@ func TestInChromium(t *testing.T) {
 			t.Errorf("the page does not show %q", text)
 		}
 	}
-	for _, name := range []string{"plain", "matrix", "colour"} {
+	for _, name := range []string{"plain", "matrix", "colour", "video"} {
 		if s := sights[name]; !s.Moved || s.Images == 0 && name != "matrix" {
 			t.Errorf("%s: the slider changes the panels: %v; images drawn: %d", name, s.Moved, s.Images)
 		}

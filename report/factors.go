@@ -11,8 +11,8 @@ const (
 	factorSide  = 128
 )
 
-// factors shows the first columns of each factor.
-func (f Fit) factors() []factor {
+// factors shows at most the given number of columns of each factor.
+func (f Fit) factors(most int) []factor {
 	var factors []factor
 	for k, axes := range f.Axes {
 		matrix, shown := f.Model.Tucker.Factors[k], factor{chart: chart{Title: fmt.Sprintf("Factor %d: %s", k, f.axesName(axes))}}
@@ -21,7 +21,7 @@ func (f Fit) factors() []factor {
 			factors = append(factors, shown)
 			continue
 		}
-		p, columns := f.plane(axes, factorSide), min(matrix.Cols, mostColumns)
+		p, columns := f.plane(axes, factorSide), min(matrix.Cols, most)
 		rows := positions(tensor.Permute(p.indices, axes), tensor.Strides(tensor.Permute(f.Shape, axes)))
 		for j := range columns {
 			values := make([]float64, len(rows))

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/tensift/tensift"
 	"github.com/tensift/tensift/format"
@@ -35,8 +36,8 @@ func (f Fit) Write(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	p.Charts = append(p.Charts, residuals.chart())
-	p.Factors = f.factors()
+	p.Charts = append(p.Charts, residuals.chart("inliers", "outliers"))
+	p.Factors = f.factors(mostColumns)
 	return p.write(w)
 }
 
@@ -51,9 +52,9 @@ func (f Fit) axisName(k int) string {
 	return fmt.Sprint("axis ", k)
 }
 
-// label returns the label that the input gives a slice, if any.
+// label returns the label that the input gives a slice, if that says more than its index.
 func (f Fit) label(k, i int) string {
-	if labels := f.Meta.LabelsOf(k, f.Shape[k]); labels != nil {
+	if labels := f.Meta.LabelsOf(k, f.Shape[k]); labels != nil && labels[i] != strconv.Itoa(i) {
 		return clip(labels[i], longestLabel)
 	}
 	return ""

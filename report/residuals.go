@@ -18,11 +18,12 @@ type residuals struct {
 	zero, infinite    int
 }
 
+const residualEntries = 1 << 17
+
 // residuals samples a random sub-tensor.
 func (f Fit) residuals(ctx context.Context) (*residuals, error) {
-	const entries = 1 << 17
 	rng, indices := random.New(0, 0), make([][]int, len(f.Shape))
-	for k, step := range thin(f.Shape, entries) {
+	for k, step := range thin(f.Shape, residualEntries) {
 		indices[k] = random.Subset(rng, f.Shape[k], ceilDiv(f.Shape[k], step))
 	}
 	p, err := f.read(ctx, indices, tensor.Count(len(f.Shape)))
@@ -47,7 +48,7 @@ func (r *residuals) add(residual float64, outlier bool) {
 	}
 }
 
-func (r *residuals) chart() chart {
+func (r *residuals) chart(inliers, outliers string) chart {
 	const bins = 60
 	all := slices.Concat(r.inliers, r.outliers)
 	c := chart{
@@ -75,7 +76,7 @@ func (r *residuals) chart() chart {
 		for _, log := range logs {
 			counts[min(max(int((log-low)/(high-low)*bins), 0), bins-1)]++
 		}
-		c.Series = append(c.Series, series{[]string{"inliers", "outliers"}[i], edges, counts, true})
+		c.Series = append(c.Series, series{[]string{inliers, outliers}[i], edges, counts, true})
 	}
 	return c
 }

@@ -28,20 +28,15 @@ func (f Fit) read(ctx context.Context, indices [][]int, order []int) (parts, err
 	if err := f.Input().Gather(ctx, pick); err != nil {
 		return parts{}, err
 	}
-	var p parts
-	for i, src := range []tensor.Source{x, model, robust.Sparse(x, model, noise)} {
-		unmerged, err := tensor.Reshape(src, lengths(lists))
-		if err != nil {
-			return p, err
+	sparse, err := tensor.Load(ctx, robust.Sparse(x, model, noise))
+	if err != nil {
+		return parts{}, err
+	}
+	p := parts{x.Data, model.Expand().Data, sparse.Data}
+	if moves := tensor.Permute(tensor.Inverse(axes), order); !slices.IsSorted(moves) {
+		for i, values := range p {
+			p[i] = (&tensor.Dense[float64]{Shape: lengths(lists), Data: values}).Transposed(moves).Data
 		}
-		loaded, err := tensor.Load(ctx, unmerged)
-		if err != nil {
-			return p, err
-		}
-		if moves := tensor.Permute(tensor.Inverse(axes), order); !slices.IsSorted(moves) {
-			loaded = loaded.Transposed(moves)
-		}
-		p[i] = loaded.Data
 	}
 	return p, nil
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tensift/tensift"
 	"github.com/tensift/tensift/robust"
@@ -12,13 +11,15 @@ import (
 )
 
 // newPage returns a page with all that a summary tells.
-func newPage(title string, s *tensift.Summary) *page {
+func newPage(name string, s *tensift.Summary) *page {
 	return &page{
-		Title: clip(title, 3*longestLabel), Version: tensift.Version,
+		Title: title(name), Version: tensift.Version,
 		Verdict: string(s.Verdict), Meaning: meaning(s.Verdict), Reason: clip(s.Reason, longestText),
 		Facts: facts(s), Charts: []chart{convergence(s), rankCurve(s)},
 	}
 }
+
+func title(name string) string { return clip(name, 3*longestLabel) }
 
 func meaning(v tensift.Verdict) string {
 	switch v {
@@ -59,8 +60,11 @@ func facts(s *tensift.Summary) []fact {
 		}
 		list = append(list, objective)
 	}
-	took := time.Duration(s.Seconds * float64(time.Second)).Round(100 * time.Microsecond)
-	return append(list, fact{"Method", s.Method, fmt.Sprint("took ", took)})
+	return append(list, method(s.Method, s.Seconds))
+}
+
+func method(name string, seconds float64) fact {
+	return fact{"Method", name, fmt.Sprintf("took %.3f s", seconds)}
 }
 
 func join(numbers []int, separator string) string {

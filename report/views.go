@@ -20,7 +20,7 @@ import (
 const (
 	sliceBytes   = 7_500_000
 	sliceEntries = 12 << 20
-	batchEntries = 1 << 20
+	batchEntries = 1 << 19
 	mostSlices   = 400
 	mostViews    = 6
 	mostWorst    = 6
@@ -94,7 +94,7 @@ func (f Fit) viewAlong(ctx context.Context, k, shares int) (*view, error) {
 	v.Scores = scoreChart(v.Name, "score", len(scores), func(i int) float64 { return scores[i].Score })
 	v.Scores.Y.Log, v.Scores.Cover = true, []number{0.5, 2} // so that chance differences look small
 	v.Scores.Note = "A score is a slice's mean residual over that of noise alone, so a clean slice scores about 1."
-	wanted := worst(len(scores), func(i int) float64 { return scores[i].Score })
+	wanted := worst(scores)
 	for _, i := range wanted {
 		v.Worst = append(v.Worst, score{i, f.label(k, i), tensift.Percent(float64(scores[i].Outliers) / float64(scores[i].Observed)), number(scores[i].Score)})
 	}
@@ -182,15 +182,15 @@ func curves(p parts) (s slice) {
 	return s
 }
 
-// worst returns the indices of the highest of n scores, from the highest. NaN is no score.
-func worst(n int, score func(i int) float64) []int {
+// worst returns the indices of the highest scores, from the highest. NaN is no score.
+func worst(scores []robust.SliceScore) []int {
 	var top []int
-	for i := range n {
+	for i, s := range scores {
 		at := len(top)
-		for at > 0 && score(i) > score(top[at-1]) {
+		for at > 0 && s.Score > scores[top[at-1]].Score {
 			at--
 		}
-		if at < mostWorst && !math.IsNaN(score(i)) {
+		if at < mostWorst && !math.IsNaN(s.Score) {
 			top = slices.Insert(top, at, i)[:min(len(top)+1, mostWorst)]
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"io"
 	"math"
 	"path/filepath"
 	"slices"
@@ -100,7 +101,8 @@ func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Resul
 			return err
 		}
 	}
-	return writeReport(ctx, batch, p.report, report.Fit{Result: r, Title: title, Meta: meta, SliceScores: scores}.Write)
+	page := report.Fit{Result: r, Title: title, Meta: meta, SliceScores: scores}
+	return writeReport(batch, p.report, func(w io.Writer) error { return page.Write(ctx, w) })
 }
 
 func isCSV(path string) bool { return strings.EqualFold(filepath.Ext(path), ".csv") }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"io"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 	"github.com/tensift/tensift/format/output"
+	"github.com/tensift/tensift/video/clip"
 )
 
 func reportFlag(flags *pflag.FlagSet, path *string) {
@@ -23,6 +23,9 @@ func reportFlag(flags *pflag.FlagSet, path *string) {
 
 // reportTitle names an input without its folders, since reports get passed on.
 func reportTitle(path, variable string) string {
+	if path == clip.Standard {
+		return "standard input"
+	}
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute // so that "." has a name
 	}
@@ -33,7 +36,7 @@ func reportTitle(path, variable string) string {
 }
 
 // writeReport adds a report to the batch, unless path is empty.
-func writeReport(ctx context.Context, batch *output.Batch, path string, write func(context.Context, io.Writer) error) error {
+func writeReport(batch *output.Batch, path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
@@ -41,5 +44,5 @@ func writeReport(ctx context.Context, batch *output.Batch, path string, write fu
 	if err != nil {
 		return err
 	}
-	return output.Failed(path, write(ctx, file))
+	return output.Failed(path, write(file))
 }

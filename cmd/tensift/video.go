@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tensift/tensift"
 	"github.com/tensift/tensift/format/output"
+	"github.com/tensift/tensift/report"
 	"github.com/tensift/tensift/video"
 	"github.com/tensift/tensift/video/clip"
 	"golang.org/x/term"
@@ -24,6 +25,7 @@ type videoJob struct {
 	options video.Options
 	input   clip.Options
 	targets clip.Targets
+	report  string
 	rate    string
 	json    bool
 }
@@ -49,6 +51,7 @@ or - for a Y4M stream on standard output. Folders and arrays need no ffmpeg.`,
 	flags.StringVar(&job.targets.Foreground, "foreground", "", "write the objects on black to `OUT`")
 	flags.StringVar(&job.targets.Masks, "masks", "", "write 255 for foreground and 0 for background to `OUT`")
 	flags.StringVar(&job.targets.SideBySide, "side-by-side", "", "write input, background, foreground and mask in one row to `OUT`")
+	reportFlag(flags, &job.report)
 	flags.BoolVar(&job.json, "json", false, "print the summary as one JSON object")
 	flags.StringVar(&o.Method, "method", video.DefaultMethod, "the `METHOD`: "+strings.Join(video.Methods(), ", "))
 	flags.IntVar(&o.Rank, "rank", 0, "other methods: the background's rank along time (default 1)")
@@ -103,21 +106,34 @@ func (job *videoJob) run(ctx context.Context, path string) error {
 	batch := output.NewBatch(in.Paths...)
 	batch.Live = in.Info().Live
 	defer batch.Discard()
+	if err := batch.Check(job.report); err != nil {
+		return err
+	}
 	out, err := clip.Create(ctx, batch, job.targets, in)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-	summary, err := video.Separate(ctx, in, job.options, out.Write)
+	page := &report.Clip{Title: reportTitle(path, job.input.Var)}
+	summary, err := video.Separate(ctx, in, job.options, func(f *video.Frame) error {
+		if job.report != "" {
+			page.Add(f)
+		}
+		return out.Write(f)
+	})
 	if err != nil && batch.Live && summary != nil && summary.Frames > 0 {
 		// A stream cannot be read again, so what has grown in place is completed. Ctrl-C may have done that to the encoders.
 		_ = out.Finish()
 		if ctx.Err() == nil {
 			return fmt.Errorf("after %d frames: %w", summary.Frames, err)
 		}
+		ctx = context.WithoutCancel(ctx)
 	} else if err != nil {
 		return err
 	} else if err := out.Finish(); err != nil {
+		return err
+	}
+	if err := writeReport(batch, job.report, func(w io.Writer) error { return page.Write(ctx, w, summary) }); err != nil {
 		return err
 	}
 	if err := batch.Commit(); err != nil {
@@ -137,8 +153,8 @@ func (job *videoJob) print(s *video.Summary) error {
 		printVideoSummary(os.Stderr, s)
 	default:
 		printVideoSummary(os.Stdout, s)
-		if job.targets == (clip.Targets{}) {
-			fmt.Println("Nothing was written: add --side-by-side view.mp4, --background, --foreground or --masks.")
+		if job.targets == (clip.Targets{}) && job.report == "" {
+			fmt.Println("Nothing was written: add --report view.html, --side-by-side view.mp4, --background, --foreground or --masks.")
 		}
 	}
 	if s.Verdict == tensift.Failed {

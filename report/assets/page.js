@@ -62,7 +62,7 @@ function anomalies(views, open) {
   const gallery = (first.Worst ?? []).map(score => held(first, score)?.Images &&
     link(first, score, html("img", {src: held(first, score).Images[0], alt: score.Label, title: score.Label, style: `aspect-ratio:${first.Aspect}`}), String(score.Index)));
   const table = view => html("table", {},
-    html("tr", {}, ["slice", view.Scores.Y.Name, view.Parts[2] === "Sparse" && "outliers"].map(name => name && html("th", {}, name))),
+    html("tr", {}, ["slice", view.Scores.Y.Name, view.Worst?.[0].Outliers && "outliers"].map(name => name && html("th", {}, name))),
     (view.Worst ?? []).map(score => html("tr", {},
       html("td", {}, link(view, score, sliceName(score))),
       html("td", {}, score.Score === null ? "∞" : format(score.Score, 3)),
