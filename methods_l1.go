@@ -14,7 +14,7 @@ func l1Methods() []method {
 		{name: "l1", summary: "L1-Tucker2, which resists bad samples; exact where that is cheap",
 			form: keepsSamples, takes: sweeps, run: runL1(l1.Tucker2)},
 		{name: "l1-exact", summary: "L1-Tucker2 at rank 1, with a proof that it is optimal",
-			form: keepsSamples, takes: []setting{rankSetting, timeLimitSetting}, choosesRank: true, run: runL1(l1.Exact)},
+			form: keepsSamples, takes: []setting{rankSetting, timeLimitSetting, workersSetting}, choosesRank: true, run: runL1(l1.Exact)},
 		{name: "l1-bitflip", summary: "L1-Tucker2 by the paper's bit flipping and deflation",
 			form: keepsSamples, takes: []setting{rankSetting}, run: runL1(l1.BitFlip)},
 		{name: "tpca-l1", summary: "L1-Tucker2 by alternation, one column at a time",
@@ -35,7 +35,7 @@ func runL1(solve func(context.Context, tensor.Source, l1.Settings) (*l1.Result, 
 			rank = slices.Repeat([]int{1}, len(p.x.Layout().Shape))
 		}
 		r, err := solve(ctx, p.x, l1.Settings{Rank: rank, SampleAxis: p.sampleAxis, Seed: p.Seed,
-			Tolerance: p.Tolerance, MaxIterations: p.MaxIterations, TimeLimit: p.TimeLimit})
+			Tolerance: p.Tolerance, MaxIterations: p.MaxIterations, TimeLimit: p.TimeLimit, Workers: p.Workers})
 		if err != nil {
 			return nil, err
 		}

@@ -204,13 +204,14 @@ func (r *modelReader) tucker(shape []int) *tucker.Model {
 	rank := slices.Clone(shape)
 	for k, size := range shape {
 		factor := r.array(fmt.Sprint("factor_", k), -1)
-		if len(factor.Data) > 0 && r.require(len(factor.Shape) == 2 && factor.Shape[0] == size && factor.Shape[1] <= size, fmt.Sprint("factor_", k)) {
+		if len(factor.Data) > 0 && r.require(len(factor.Shape) == 2 && factor.Shape[0] == size, fmt.Sprint("factor_", k)) {
 			rank[k] = factor.Shape[1]
 			if rank[k] != size || !slices.Equal(factor.Data, linalg.Identity(size, size).Data) {
 				model.Factors[k] = linalg.From(size, rank[k], factor.Data)
 			}
 		}
 	}
+	r.require(tensor.CheckShape(rank) == nil, "core")
 	// MATLAB drops trailing axes of length 1, so the factors give the core its shape.
 	model.Core = &tensor.Dense[float64]{Shape: rank, Data: r.array("core", tensor.Len(rank)).Data}
 	return model

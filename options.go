@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tensift/tensift/l1"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -51,6 +52,8 @@ type Options struct {
 	MaxIterations int
 	// TimeLimit ends a search early with the best solution so far.
 	TimeLimit time.Duration
+	// Workers spreads an exact search over other machines. Package cluster makes one.
+	Workers l1.Workers
 
 	// MaxError, in place of Rank, has a least-squares method choose ranks that keep its relative error within this.
 	MaxError float64
@@ -86,6 +89,7 @@ const (
 	toleranceSetting  setting = "tol"
 	iterationsSetting setting = "max-iterations"
 	timeLimitSetting  setting = "time-limit"
+	workersSetting    setting = "workers"
 	maxErrorSetting   setting = "max-error"
 	sequentialSetting setting = "sequential"
 	convexSetting     setting = "convex"
@@ -112,6 +116,7 @@ func (o *Options) Check() error {
 		{toleranceSetting, o.Tolerance != 0, within(o.Tolerance, 1), "between 0 and 1"},
 		{iterationsSetting, o.MaxIterations != 0, o.MaxIterations > 0, "positive"},
 		{timeLimitSetting, o.TimeLimit != 0, o.TimeLimit > 0, "positive"},
+		{workersSetting, o.Workers != nil, true, ""},
 		{maxErrorSetting, o.MaxError != 0, o.MaxError >= tucker.LeastMaxError && o.MaxError < 1 && len(o.Rank) == 0, "between 1e-7 and 1, and given in place of rank"},
 		{sequentialSetting, o.Sequential, true, ""},
 		{convexSetting, o.Convex, true, ""},

@@ -55,7 +55,7 @@ func (s slabs) exact(ctx context.Context, settings Settings) (rankOne, error) {
 	if settings.TimeLimit == 0 && tree.enumerationSeconds() > hopelessSeconds {
 		hopeless := tree.count() > maxSearched+tree.padding
 		if !hopeless {
-			hopeless, err = tree.hopeless(ctx, hopelessSeconds)
+			hopeless, err = tree.hopeless(ctx, hopelessSeconds*settings.cores())
 		}
 		if hopeless {
 			return rankOne{}, fmt.Errorf("an exact search of these %d slabs would take hours or more: use method l1, or set a time limit", s.count())
@@ -73,6 +73,7 @@ func (s slabs) exact(ctx context.Context, settings Settings) (rankOne, error) {
 	}
 	if err == nil {
 		if err = ctx.Err(); tree.count() <= maxSearched+tree.padding {
+			tree.workers = settings.Workers
 			err = tree.run(ctx)
 		}
 	}

@@ -33,6 +33,8 @@ type Settings struct {
 	MaxIterations int
 	// TimeLimit ends an exact search early. 0 means no limit.
 	TimeLimit time.Duration
+	// Workers, if set, share the work of Exact.
+	Workers Workers
 }
 
 // Result is a model with orthonormal factors, whose core is the projection of the tensor on them.

@@ -39,6 +39,8 @@ type search struct {
 	// optimum[k] bounds the objective of the slabs from level k on.
 	optimum []float64
 	walkers parallel.Scratch[walker]
+	// workers, unless nil, search the longer suffixes.
+	workers Workers
 
 	// root is the first level of the suffix being solved, and start a good solution of it.
 	root  int
@@ -150,6 +152,9 @@ func (s *search) run(ctx context.Context) error {
 		}
 		for k := s.root; k < lowest && len(tasks) < enoughTasks && ctx.Err() == nil; k++ {
 			tasks = s.children(tasks)
+		}
+		if s.workers != nil && s.suffix().enumerationSeconds() > turnSeconds {
+			return s.spread(ctx, tasks)
 		}
 		found, done := append([]pair{s.start}, make([]pair, len(tasks))...), new(atomic.Int64)
 		stage := fmt.Sprintf("proving %d of %d slabs", min(s.suffix().count(), s.count()-s.padding), s.count()-s.padding)

@@ -3,6 +3,7 @@ package l1
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
@@ -58,6 +59,8 @@ type walker struct {
 	// best starts afresh in each task, so that the answer does not depend on how threads take turns.
 	best       pair
 	unreported int
+	// left lists the subtrees that remain after a visit was stopped.
+	left [][]uint8
 }
 
 func (w *walker) node(k int) []float64 {
@@ -111,6 +114,7 @@ func (w *walker) open(k int) uint8 {
 func (w *walker) visit(k int) error {
 	if w.unreported++; w.unreported >= w.reportEvery {
 		if err := w.report(); err != nil {
+			w.left = append(w.left, slices.Clone(w.path[w.root:k]))
 			return err
 		}
 	}
@@ -125,6 +129,7 @@ func (w *walker) visit(k int) error {
 		}
 		w.descend(k, c)
 		if err := w.visit(k + 1); err != nil {
+			w.leave(k, open&(open-1))
 			return err
 		}
 	}

@@ -15,7 +15,7 @@ import (
 func Incoherence(model *tucker.Model) float64 {
 	worst := 1.0
 	for k, factor := range model.Factors {
-		if factor.IsZero() {
+		if factor.IsZero() || factor.Rows < factor.Cols { // Project can give fewer samples than the rank
 			continue
 		}
 		gram := linalg.New(factor.Cols, factor.Cols)

@@ -1,0 +1,61 @@
+"""Dask workers of one thread each, on loopback. The package must be installed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import psutil
+from distributed import Client, LocalCluster, wait
+
+import tensift
+from harness import Array, Row, expand
+
+SHAPE, CHUNKS, RANK = (800, 600, 600), (200, 300, 300), 10
+
+
+def chunk(core: Array, factors: list[Array], block_info: Any = None) -> Array:
+    """One chunk of a Tucker tensor with 5% of outliers and 5% of noise."""
+    rng, place = np.random.default_rng(block_info[None]["chunk-location"]), block_info[None]["array-location"]
+    x = np.ascontiguousarray(expand(core, [f[i:j] for f, (i, j) in zip(factors, place, strict=True)]), np.float32)
+    x += 0.05 * rng.standard_normal(x.shape, np.float32)
+    x += 3 * (rng.random(x.shape, np.float32) < 0.05)
+    return x
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Client]:
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=count, **settings) as cluster, Client(cluster) as client:
+        client.run(tensift.methods)
+        yield client
+
+
+def timed(job: partial[tensift.Result]) -> tuple[float, int, dict[str, Any]]:
+    """The seconds, the bytes that all processes sent over loopback, and the summary."""
+    sent, start = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
+    summary = job().summary
+    return time.perf_counter() - start, psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent, summary
+
+
+def rows(rng: np.random.Generator) -> Iterator[Row]:
+    core, factors = rng.standard_normal((RANK,) * 3) / RANK**1.5, [rng.standard_normal((d, RANK)) for d in SHAPE]
+    layout = da.core.normalize_chunks(CHUNKS, SHAPE)
+    lazy = da.map_blocks(partial(chunk, core, factors), chunks=layout, meta=np.empty((0, 0, 0), np.float32))
+    slabs, fits, searches = rng.standard_normal((36, 10, 10)), [], []
+    for count in (1, 2):
+        with workers(count) as client:
+            x = lazy.persist()
+            wait(x)
+            fits.append(timed(partial(tensift.fit, x, RANK, threads=1)))
+            searches.append(timed(partial(tensift.fit, slabs, 1, "l1-exact", client=client, threads=1)))
+    seconds, sent, summary = fits[1]
+    note = f"{summary['entries_read'] // lazy.size} passes over {lazy.nbytes / 1e9:.2f} GB; {sent / 1e6:.0f} MB sent"
+    yield Row(f"auto on two workers, {'×'.join(map(str, SHAPE))}, rank {RANK}", seconds, "one worker", fits[0][0], note)
+    seconds, sent, _ = searches[1]
+    yield Row(
+        "l1-exact on two workers, 36 slabs of noise", seconds, "one worker", searches[0][0], f"{sent / 1e6:.1f} MB sent"
+    )

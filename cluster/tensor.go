@@ -1,0 +1,123 @@
+// Package cluster lets tensift.Fit run on a tensor whose chunks lie on other machines. It knows no network: a scheduler
+// such as Dask carries each Task to its chunk, calls Work there, and brings back the reply.
+package cluster
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sort"
+	"unsafe"
+
+	"github.com/tensift/tensift"
+	"github.com/tensift/tensift/internal/chunked"
+	"github.com/tensift/tensift/tensor"
+)
+
+// Task is work for one worker.
+type Task struct {
+	// Chunk is the index, along each axis, of the chunk that the work needs, or nil.
+	Chunk   []int
+	Payload []byte
+}
+
+// Workers is what a scheduler provides. Tasks have no side effects, so it may repeat those of a worker that is lost.
+type Workers interface {
+	// Run returns what Work makes of each task.
+	Run(ctx context.Context, tasks []Task) ([][]byte, error)
+	// Read fetches a block in C order, with NaN for a missing entry. Only methods that cannot sum on workers use it.
+	Read(b tensor.Block, dst []float64) error
+}
+
+type remote struct {
+	// Source serves Layout and Read.
+	tensor.Source
+	dtype tensor.DType
+	// edges lists, for each axis, where each chunk starts and then where the last ends.
+	edges   [][]int
+	counts  []int
+	workers Workers
+}
+
+// Tensor returns the tensor whose chunks have the listed lengths along each axis.
+func Tensor(chunks [][]int, t tensor.DType, workers Workers) (tensift.Remote, error) {
+	r := &remote{dtype: t, workers: workers}
+	var shape, largest []int
+	for _, lengths := range chunks {
+		edges, longest := []int{0}, 0
+		for i, length := range lengths {
+			edges, longest = append(edges, edges[i]+length), max(longest, length)
+		}
+		r.edges, r.counts = append(r.edges, edges), append(r.counts, len(lengths))
+		shape, largest = append(shape, edges[len(lengths)]), append(largest, longest)
+	}
+	if err := tensor.CheckShape(shape); err != nil {
+		return nil, err
+	}
+	r.Source = chunked.New(shape, tensor.Raw{Shape: largest}, func(b tensor.Block, dst []byte) error {
+		whole := tensor.Dense[float64]{Shape: largest, Data: unsafe.Slice((*float64)(unsafe.Pointer(&dst[0])), len(dst)/8)}
+		if b.Len() == len(whole.Data) {
+			return workers.Read(b, whole.Data)
+		}
+		values := make([]float64, b.Len())
+		err := workers.Read(b, values)
+		whole.Write(tensor.Whole(b.Shape), values)
+		return err
+	})
+	return r, nil
+}
+
+func (r *remote) Layout() tensor.Layout {
+	layout := r.Source.Layout()
+	layout.Type = r.dtype
+	return layout
+}
+
+// block returns the entries of the chunk with the given index.
+func (r *remote) block(index []int) (b tensor.Block) {
+	for k, i := range index {
+		b.Start, b.Shape = append(b.Start, r.edges[k][i]), append(b.Shape, r.edges[k][i+1]-r.edges[k][i])
+	}
+	return b
+}
+
+// locate returns the number of the chunk that holds a position, and the position within it.
+func (r *remote) locate(position int) (chunk, inner int) {
+	chunkStride, innerStride := 1, 1
+	for _, edges := range slices.Backward(r.edges) {
+		count := len(edges) - 1
+		index := position % edges[count]
+		i := sort.SearchInts(edges, index+1) - 1
+		chunk, inner = chunk+i*chunkStride, inner+(index-edges[i])*innerStride
+		chunkStride, innerStride, position = chunkStride*count, innerStride*(edges[i+1]-edges[i]), position/edges[count]
+	}
+	return chunk, inner
+}
+
+// Gather sends one task to each chunk that has a wanted entry. Only those entries travel.
+func (r *remote) Gather(ctx context.Context, picks ...tensor.Pick) error {
+	type wanted struct {
+		positions []int
+		places    []*float64
+	}
+	byChunk := map[int]*wanted{}
+	for _, p := range picks {
+		for at, position := range p.Positions() {
+			chunk, inner := r.locate(position)
+			w := byChunk[chunk]
+			if w == nil {
+				w = new(wanted)
+				byChunk[chunk] = w
+			}
+			w.positions, w.places = append(w.positions, inner), append(w.places, &p.Dst[at])
+		}
+	}
+	chunks := slices.Sorted(maps.Keys(byChunk))
+	return exchange(ctx, r.workers, len(chunks), func(i int) ([]int, request) {
+		return tensor.Index(r.counts, chunks[i]), request{Positions: byChunk[chunks[i]].positions}
+	}, func(i int, got reply) {
+		for j, place := range byChunk[chunks[i]].places {
+			*place = got.Values[j]
+		}
+	})
+}
