@@ -54,7 +54,7 @@ func Tensor(chunks [][]int, t tensor.DType, workers Workers) (tensift.Remote, er
 	if err := tensor.CheckShape(shape); err != nil {
 		return nil, err
 	}
-	r.Source = chunked.New(shape, tensor.Raw{Shape: largest}, func(b tensor.Block, dst []byte) error {
+	r.Source = chunked.New(chunked.Heap, shape, tensor.Raw{Shape: largest}, false, func(b tensor.Block, dst []byte) error {
 		whole := tensor.Dense[float64]{Shape: largest, Data: unsafe.Slice((*float64)(unsafe.Pointer(&dst[0])), len(dst)/8)}
 		if b.Len() == len(whole.Data) {
 			return workers.Read(b, whole.Data)
