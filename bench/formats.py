@@ -55,12 +55,13 @@ def containers(x: Array, counts: Array) -> Iterator[Row]:
     yield compare("MAT v5, float64", mat, {"SciPy": scipy.io.loadmat}, "--stats")
     scipy.io.savemat(mat, {"x": x[:40]}, do_compression=True)
     yield compare("MAT v7, compressed float64", mat, {"SciPy": scipy.io.loadmat})
-    for name, data, options in [
+    layouts: list[tuple[str, Array, dict[str, object]]] = [
         ("contiguous float64", x, {}),
         ("chunked float64", x, {"chunks": True}),
         ("shuffled gzip uint16", counts, {"compression": "gzip", "shuffle": True}),
         ("LZF uint16", counts, {"compression": "lzf", "shuffle": True}),
-    ]:
+    ]
+    for name, data, options in layouts:
         with h5py.File(h5, "w") as file:
             file.create_dataset("x", data=data, **options)
         yield compare(f"HDF5, {name}", h5, {"h5py": read_hdf5}, "--stats")
