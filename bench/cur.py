@@ -8,7 +8,20 @@ from itertools import product
 
 import numpy as np
 
-from harness import ROOT, Array, Row, expand, fit, fitted, mode_product, peer_seconds, planted, relative_error, save, seconds
+from harness import (
+    ROOT,
+    Array,
+    Row,
+    expand,
+    fit,
+    fitted,
+    mode_product,
+    peer_seconds,
+    planted,
+    relative_error,
+    save,
+    seconds,
+)
 
 DECAY, TOLERANCE = 0.7, 1e-6
 
@@ -98,7 +111,9 @@ def other_inputs(rng: np.random.Generator) -> Iterator[Row]:
         data, truth = make()
         path = save(data)
         for sampling in ("fiber", "chidori"):
-            ours = seconds(functools.partial(fit, path, "--method", "rtcur", "--sampling", sampling, "--rank", rank), 0.2)
+            ours = seconds(
+                functools.partial(fit, path, "--method", "rtcur", "--sampling", sampling, "--rank", rank), 0.2
+            )
             note = f"error {relative_error(fitted(), truth):.0e}"
             yield Row(f"`rtcur --sampling {sampling}`, {name}, rank {rank}", ours, note=note)
 
@@ -118,5 +133,6 @@ def growth() -> Iterator[Row]:
     for name, size, heap, solving in re.findall(r"Growth/(\S+)/d=(\d+).*?(\S+) MB-allocated.*?(\S+) solving-s", lines):
         time, d = float(solving), int(size)
         scaled = time / (d * np.log(d) ** 2)
-        note = f"{scaled / first.setdefault(name, scaled):.2f}× what d log² d predicts; {float(heap):.0f} MB allocated in all"
+        ratio = scaled / first.setdefault(name, scaled)
+        note = f"{ratio:.2f}× what d log² d predicts; {float(heap):.0f} MB allocated in all"
         yield Row(f"{name}, {d}³, reading aside", time, note=note)

@@ -60,7 +60,11 @@ def fitted() -> Array:
     """The low-rank part of the last fit."""
     with np.load(SCRATCH / "model.npz") as model:
         factors = [model[f"factor_{k}"] for k in range(model["core"].ndim)]
-        return expand(model["core"], factors).reshape(model["shape"]).transpose(model.get("axis_order", range(len(model["shape"]))))
+        return (
+            expand(model["core"], factors)
+            .reshape(model["shape"])
+            .transpose(model.get("axis_order", range(len(model["shape"]))))
+        )
 
 
 def save(x: Array, name: str = "x.npy") -> Path:

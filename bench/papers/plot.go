@@ -161,7 +161,7 @@ func (s session) drawFigure(file string, width, height vg.Length, paint func(dra
 	}
 	canvas := draw.New(image)
 	canvas.SetColor(color.White)
-	canvas.Fill(canvas.Rectangle.Path())
+	canvas.Fill(canvas.Path())
 	paint(canvas)
 	out, err := os.Create(filepath.Join(s.out, file))
 	if err != nil {
