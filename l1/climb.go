@@ -153,12 +153,13 @@ func (s slabs) settle(p pair) pair { return new(spectrum).leading(s.sum(s.signsA
 // manyStarts climbs from more and more starts until enough of them agree on the best, and finishes the best few by
 // bit flipping. If ctx ends, it returns the best so far with the error.
 func (s slabs) manyStarts(ctx context.Context, seed uint64) (rankOne, error) {
-	const finalists = 3
 	const budget = 1 << 28 // the entries that each team may read, over all its steps
 	steps := max(32, budget/len(s.rows.Data))
-	rounds, hotSteps, teams, agreeing := min(12, steps/80), min(80, steps, 4*s.count()), 4, 3*team
+	rounds, hotSteps := min(12, steps/80), min(80, steps, 4*s.count())
+	teams, agreeing, finalists := 4, 3*team, 3
 	if rounds < 2 && s.count() > 32*team { // each pass is long, and has threads of its own
-		rounds, hotSteps, teams, agreeing = 4, 16, 1, 2
+		rounds, hotSteps = 4, 16
+		teams, agreeing, finalists = 1, 2, 1
 	}
 	var found []pair
 	lengths := s.lengths()
