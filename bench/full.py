@@ -72,7 +72,8 @@ def least_squares(path: Path, name: str, method: str, rank: Sequence[int]) -> Ro
     if method in ("pca", "glram"):
         rank = [len(np.load(path, mmap_mode="r")), *rank[1:]]
     given = ",".join(map(str, ["all", *rank[1:]] if method in ("pca", "glram") else rank))
-    ours, cores = seconds(lambda: fit(path, "--method", method, "--rank", given, *flags)), {}
+    cores: dict[str, Array] = {}
+    ours = seconds(lambda: fit(path, "--method", method, "--rank", given, *flags))
     theirs = peer_seconds(lambda: cores.update(peer=solve(mapped(path), rank)))
     with np.load(SCRATCH / "model.npz") as model:
         kept = np.linalg.norm(model["core"].astype(float)) / np.linalg.norm(cores["peer"].astype(float))
@@ -93,7 +94,8 @@ def real_rows() -> Iterator[Row]:
 
 def accaltproj(rng: np.random.Generator, shape: tuple[int, int], rank: int) -> Row:
     x, low = planted(rng, shape, (rank, rank))
-    path, threshold, found = save(x), np.abs(low).max(), {}
+    path, threshold = save(x), np.abs(low).max()
+    found: dict[str, Array] = {}
     ours = seconds(lambda: fit(path, "--method", "accaltproj", "--rank", rank))
     theirs = peer_seconds(lambda: found.update(low=full_peers.accaltproj(mapped(path), rank, threshold, 1e-7)))
     errors = f"error {relative_error(fitted(), low):.0e}, peer {relative_error(found['low'], low):.0e}"
@@ -103,7 +105,8 @@ def accaltproj(rng: np.random.Generator, shape: tuple[int, int], rank: int) -> R
 def nuclear_rows(rng: np.random.Generator) -> Iterator[Row]:
     """TensorLy gets the weight, the first penalty and the growth with which it recovers this tensor soonest."""
     x, low = planted(rng, (100, 100, 100), (3, 3, 3))
-    path, size, found = save(x), np.linalg.norm(x), {}
+    path, size = save(x), np.linalg.norm(x)
+    found: dict[str, Array] = {}
     tuned = {"reg_E": 0.05, "mu_init": 2 / size, "learning_rate": 1.4, "tol": 1e-7 * size, "verbose": 0}
     theirs = peer_seconds(lambda: found.update(low=robust_pca(mapped(path), **tuned)[0]))
     for method, flags in [("admm", []), ("auto", []), ("auto", ["--rank", "3"])]:
