@@ -97,13 +97,19 @@ func (s slabs) bestEffort(ctx context.Context, seed uint64) (found rankOne, err 
 // refine returns the best joint refinement of several starts, the given one among them.
 func (in *input) refine(ctx context.Context, deflated *tucker.Model, settings Settings) (best tucker.Fit, err error) {
 	starts := [][]linalg.Matrix{deflated.Factors}
-	// Bit flipping is quadratic in the number of slabs, so it joins in only where they are few.
+	// Bit flipping is quadratic in the number of slabs, so where they are many the HOSVD takes its place.
 	if in.count()*len(in.rows.Data) < 2e8 {
 		flipped, _, err := in.deflate(ctx, slabs.bitFlip, settings.Seed)
 		if err != nil {
 			return best, err
 		}
 		starts = append(starts, flipped.Model.Factors)
+	} else {
+		factors, err := leastSquares(ctx, in.tensor(), Settings{Rank: deflated.Rank(), Seed: settings.Seed}, 0)
+		if err != nil {
+			return best, err
+		}
+		starts = append(starts, factors)
 	}
 	for _, factors := range starts {
 		fit, err := alternate(ctx, in.tensor(), factors, settings, jointly)

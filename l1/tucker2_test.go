@@ -104,6 +104,14 @@ func TestEveryRankGivesOrthonormalFactors(t *testing.T) {
 	}
 }
 
+func TestManySlabsDoAsWellAsHOOI(t *testing.T) {
+	x := generate(t, synth.Slabs{Count: 3000, Rows: 5, Cols: 6, Rank: 2, SignalVariance: 16})
+	got, hooi := fit(t, Tucker2, x, rankOf(2, 2)), fit(t, HOOI, x, Settings{Rank: []int{3000, 2, 2}})
+	if checkModel(t, "many", x, got); got.Objective < 0.999*hooi.Objective {
+		t.Errorf("objective %v, and L1-HOOI's %v", got.Objective, hooi.Objective)
+	}
+}
+
 func TestManyStartsFindTheOptimum(t *testing.T) {
 	for seed := range 10 {
 		x := noisy(t, 21, 8, 8, 0, seed)
