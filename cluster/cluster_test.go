@@ -89,11 +89,18 @@ func TestFitSumsOnTheWorkers(t *testing.T) {
 	}
 }
 
-func TestReadCrossesUnevenChunks(t *testing.T) {
+func TestReadAndGatherCrossUnevenChunks(t *testing.T) {
 	problem := must(synth.Planted{Shape: []int{9, 11}, Rank: []int{2, 2}}.Generate())
 	w := &workers{whole: must(tensor.Load(t.Context(), problem)), chunks: [][]int{{2, 7}, {4, 4, 3}}}
-	if d := distance(t, must(cluster.Tensor(w.chunks, tensor.Float64, w)), w.whole); d != 0 {
+	x := must(cluster.Tensor(w.chunks, tensor.Float64, w))
+	if d := distance(t, x, w.whole); d != 0 {
 		t.Errorf("the entries differ by %g", d)
+	}
+	for _, cols := range [][]int{{0}, {0, 11, 22, 33}, tensor.Count(30), {5, 4, 3}, {0, 2, 7}} {
+		pick := tensor.Pick{Rows: []int{0, 9, 14, 60}, Cols: cols, Dst: make([]float64, 4*len(cols))}
+		if err := x.Gather(t.Context(), pick); err != nil || !slices.Equal(pick.Dst, tensor.Permute(w.whole.Data, pick.Positions())) {
+			t.Errorf("columns %v: got %v, %v", cols, pick.Dst, err)
+		}
 	}
 }
 

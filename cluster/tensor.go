@@ -4,9 +4,6 @@ package cluster
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"sort"
 	"unsafe"
 
 	"github.com/tensift/tensift"
@@ -79,45 +76,4 @@ func (r *remote) block(index []int) (b tensor.Block) {
 		b.Start, b.Shape = append(b.Start, r.edges[k][i]), append(b.Shape, r.edges[k][i+1]-r.edges[k][i])
 	}
 	return b
-}
-
-// locate returns the number of the chunk that holds a position, and the position within it.
-func (r *remote) locate(position int) (chunk, inner int) {
-	chunkStride, innerStride := 1, 1
-	for _, edges := range slices.Backward(r.edges) {
-		count := len(edges) - 1
-		index := position % edges[count]
-		i := sort.SearchInts(edges, index+1) - 1
-		chunk, inner = chunk+i*chunkStride, inner+(index-edges[i])*innerStride
-		chunkStride, innerStride, position = chunkStride*count, innerStride*(edges[i+1]-edges[i]), position/edges[count]
-	}
-	return chunk, inner
-}
-
-// Gather sends one task to each chunk that has a wanted entry. Only those entries travel.
-func (r *remote) Gather(ctx context.Context, picks ...tensor.Pick) error {
-	type wanted struct {
-		positions []int
-		places    []*float64
-	}
-	byChunk := map[int]*wanted{}
-	for _, p := range picks {
-		for at, position := range p.Positions() {
-			chunk, inner := r.locate(position)
-			w := byChunk[chunk]
-			if w == nil {
-				w = new(wanted)
-				byChunk[chunk] = w
-			}
-			w.positions, w.places = append(w.positions, inner), append(w.places, &p.Dst[at])
-		}
-	}
-	chunks := slices.Sorted(maps.Keys(byChunk))
-	return exchange(ctx, r.workers, len(chunks), func(i int) ([]int, request) {
-		return tensor.Index(r.counts, chunks[i]), request{Positions: byChunk[chunks[i]].positions}
-	}, func(i int, got reply) {
-		for j, place := range byChunk[chunks[i]].places {
-			*place = got.Values[j]
-		}
-	})
 }

@@ -14,25 +14,25 @@ import (
 	"github.com/tensift/tensift/tensor"
 )
 
-// request is a task's payload. It asks for a pass, for the entries at some positions, or for a search.
+// request is a task's payload. It asks for a pass, for some entries, or for a search.
 type request struct {
 	Version string
 	Pass    *robust.Pass
 	Reading tensift.Reading
 	// TallyLimit, unless zero, makes the pass a tally.
 	TallyLimit float64
-	Positions  []int
+	Stretches  []stretch
 	Subtrees   *l1.Subtrees
 }
 
 type reply struct {
 	Sums     *robust.Sums
 	Tallies  robust.Tallies
-	Values   []float64
+	Values   packed
 	Findings *l1.Findings
 }
 
-// waveBytes bounds the payloads that are out at once, and so the replies, which are about as large.
+// waveBytes bounds the payloads that are out at once, and so the replies of a pass, which are about as large.
 const waveBytes = 128 << 20
 
 // exchange runs n requests, and takes their replies in order, so that sums do not depend on who worked on what.
@@ -98,8 +98,7 @@ func (r request) do(ctx context.Context, chunk, mask tensor.Source) (got reply, 
 	switch {
 	case err != nil:
 	case r.Pass == nil:
-		got.Values = make([]float64, len(r.Positions))
-		err = x.Gather(ctx, tensor.Scattered(r.Positions, got.Values))
+		got.Values, err = gather(ctx, x, r.Stretches)
 	case r.TallyLimit != 0:
 		got.Tallies, err = r.Pass.Tally(ctx, x, r.TallyLimit)
 	default:
