@@ -14,15 +14,18 @@ from distributed import Client, LocalCluster, wait
 import tensift
 from harness import Array, Row, expand
 
-SHAPE, CHUNKS, RANK = (800, 600, 600), (200, 300, 300), 10
+SHAPE, CHUNKS, RANK = (1600, 800, 800), (400, 400, 400), 10
 
 
 def chunk(core: Array, factors: list[Array], block_info: Any = None) -> Array:
     """One chunk of a Tucker tensor with 5% of outliers and 5% of noise."""
     rng, place = np.random.default_rng(block_info[None]["chunk-location"]), block_info[None]["array-location"]
-    x = np.ascontiguousarray(expand(core, [f[i:j] for f, (i, j) in zip(factors, place, strict=True)]), np.float32)
-    x += 0.05 * rng.standard_normal(x.shape, np.float32)
-    x += 3 * (rng.random(x.shape, np.float32) < 0.05)
+    rows = [f[i:j].astype(np.float32) for f, (i, j) in zip(factors, place, strict=True)]
+    x = np.ascontiguousarray(expand(core.astype(np.float32), rows))
+    # Each plane takes its errors from a random place in one pool, which is far quicker than drawing them all.
+    pool = 0.05 * rng.standard_normal(1 << 22, np.float32) + np.float32(3) * (rng.random(1 << 22) < 0.05)
+    for plane in x.reshape(len(x), -1):
+        plane += pool[rng.integers(pool.size - plane.size) :][: plane.size]
     return x
 
 
@@ -45,7 +48,7 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
     core, factors = rng.standard_normal((RANK,) * 3) / RANK**1.5, [rng.standard_normal((d, RANK)) for d in SHAPE]
     layout = da.core.normalize_chunks(CHUNKS, SHAPE)
     lazy = da.map_blocks(partial(chunk, core, factors), chunks=layout, meta=np.empty((0, 0, 0), np.float32))
-    slabs, fits, searches = rng.standard_normal((36, 10, 10)), [], []
+    slabs, fits, searches = rng.standard_normal((42, 10, 10)), [], []
     for count in (1, 2):
         with workers(count) as client:
             x = lazy.persist()
@@ -57,5 +60,5 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
     yield Row(f"auto on two workers, {'×'.join(map(str, SHAPE))}, rank {RANK}", seconds, "one worker", fits[0][0], note)
     seconds, sent, _ = searches[1]
     yield Row(
-        "l1-exact on two workers, 36 slabs of noise", seconds, "one worker", searches[0][0], f"{sent / 1e6:.1f} MB sent"
+        "l1-exact on two workers, 42 slabs of noise", seconds, "one worker", searches[0][0], f"{sent / 1e6:.1f} MB sent"
     )

@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"unsafe"
 
@@ -83,7 +83,7 @@ func (a *array) source() (tensor.Source, error) {
 	return r.Source()
 }
 
-// fill stores src in the array, which holds float64, float32, uint8 or bool. It goes in src's storage order.
+// fill stores src in the array, which holds float64, float32 or bool. It goes in src's storage order.
 func (a *array) fill(ctx context.Context, src tensor.Source) error {
 	r, err := a.raw()
 	if err != nil {
@@ -93,7 +93,7 @@ func (a *array) fill(ctx context.Context, src tensor.Source) error {
 		return fmt.Errorf("out has shape %v, but the result has %v", a.Shape, shape)
 	}
 	if a.Swapped || slices.ContainsFunc(a.Strides, func(stride int) bool { return stride%r.Type.Size() != 0 }) {
-		return fmt.Errorf("out must be aligned, and in the machine's byte order")
+		return errors.New("out must be aligned, and in the machine's byte order")
 	}
 	switch {
 	case r.Type == tensor.Float64:
@@ -104,10 +104,10 @@ func (a *array) fill(ctx context.Context, src tensor.Source) error {
 				dst[i] = float32(value)
 			}
 		})
-	case r.Type == tensor.Bool && src.Layout().Type == tensor.Bool, r.Type == tensor.Uint8 && src.Layout().Type == tensor.Uint8:
+	case r.Type == tensor.Bool && src.Layout().Type == tensor.Bool:
 		return fill(ctx, r, src, func(dst []uint8, values []float64) {
 			for i, value := range values {
-				dst[i] = uint8(math.Round(value))
+				dst[i] = uint8(value)
 			}
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tensift/tensift/cluster"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/video"
 )
 
 func (j *job) do() (any, error) {
@@ -41,6 +42,8 @@ func (j *job) do() (any, error) {
 		return nil, j.save()
 	case "report":
 		return nil, j.report()
+	case "video":
+		return j.video()
 	case "work":
 		return j.work()
 	}
@@ -151,6 +154,21 @@ func (j *job) expand() error {
 	}
 	j.x = nil
 	return j.parts()
+}
+
+// video fills Out, whose arrays are in C order.
+func (j *job) video() (any, error) {
+	var out video.Arrays
+	for name, dst := range map[string]*[]byte{"background": &out.Background, "foreground": &out.Foreground, "masks": &out.Masks} {
+		if a, wanted := j.Out[name]; wanted {
+			r, err := a.raw()
+			if *dst = r.Bytes; err != nil {
+				return nil, err
+			}
+		}
+	}
+	j.Video.Progress = j.options.Progress
+	return video.SeparateArray(j.ctx, j.x, out, j.Video)
 }
 
 func (j *job) work() (any, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/tensift/tensift/format"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/video"
 )
 
 // request is the host's JSON. Each operation uses some of its fields.
@@ -27,6 +28,7 @@ type request struct {
 	// Workers is the number of threads, on other machines, over which a search may spread.
 	Workers int
 	Options options
+	Video   video.Options
 	// Model has the arrays of a model file. Block, if set, narrows it to a block of its input.
 	Model map[string]array
 	Block *tensor.Block

@@ -8,5 +8,18 @@
 from ._fit import fit, load, methods
 from ._model import FailedFitWarning, Model, Result, Split
 from ._options import Options
+from ._video import Separation, VideoOptions, separate_video
 
-__all__ = ["FailedFitWarning", "Model", "Options", "Result", "Split", "fit", "load", "methods"]
+__all__ = [
+    "FailedFitWarning",
+    "Model",
+    "Options",
+    "Result",
+    "Separation",
+    "Split",
+    "VideoOptions",
+    "fit",
+    "load",
+    "methods",
+    "separate_video",
+]

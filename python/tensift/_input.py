@@ -88,11 +88,14 @@ class Input:
             if out is not None:
                 raise TypeError("the parts of a Dask array are lazy, and take no out: use dask.array.store")
             return _dask.part(name, model, self.values, dtype, _options.for_go(self.kept, self.labels.number))
-        out = np.empty_like(self.values["x"], dtype) if out is None else writable(out)
-        if np.may_share_memory(out, self.values["x"]):
-            raise ValueError("out shares memory with the input, which must not change")
+        out = np.empty_like(self.values["x"], dtype) if out is None else self.checked_out(out)
         self.call("parts", self.kept, model=model, out={name: out})
         return out
+
+    def checked_out(self, out: Array) -> Array:
+        if not self.lazy and np.may_share_memory(out, self.values["x"]):
+            raise ValueError("out shares memory with the input, which must not change")
+        return writable(out)
 
 
 def writable(out: Array) -> Array:

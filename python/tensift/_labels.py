@@ -3,7 +3,7 @@
 import operator
 import sys
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,16 @@ class Labels:
             return sample.expand_dims(self.dims[axis], axis)
         return np.expand_dims(sample.data if is_labelled(sample) else sample, axis)
 
+    def leading(self, count: int) -> "Labels":
+        """The labels of the first axes alone."""
+        return replace(self, ndim=count, dims=self.dims[:count], coords=self._coords_along(self.dims[:count]))
+
+    def _coords_along(self, dims: Sequence[Hashable]) -> Any:
+        if not self.dims:
+            return None
+        others = [name for name, coord in self.coords.items() if not set(coord.dims) <= set(dims)]
+        return self.coords.to_dataset().drop_vars(others).coords
+
     def whole(self, values: Any, attrs: bool = True) -> Any:
         if not self.dims:
             return values
@@ -69,7 +79,6 @@ class Labels:
         import xarray
 
         dims, columns = [self.dims[k] for k in axes], ["component"] * (values.ndim - 1)
-        others = [name for name, coord in self.coords.items() if not set(coord.dims) <= set(dims)]
         split = values.reshape(*(shape[k] for k in axes), *values.shape[1:])
-        labelled = xarray.DataArray(split, self.coords.to_dataset().drop_vars(others).coords, dims + columns)
+        labelled = xarray.DataArray(split, self._coords_along(dims), dims + columns)
         return labelled if len(dims) == 1 else labelled.stack({"_".join(map(str, dims)): dims}).T

@@ -50,6 +50,8 @@ class Options(ApplyOptions, total=False):
     """In place of a rank, has a least-squares method keep its relative error within this."""
     sequential: bool
     """Makes hosvd truncate each axis before it looks at the next."""
+    convex: bool
+    """Makes admm shrink all singular values equally, as the plain nuclear norm does."""
     sampling: Literal["fiber", "chidori"] | None
     resample: bool
     """Makes a CUR method draw new indices in each iteration."""

@@ -87,7 +87,7 @@ def test_the_ways_to_mark_missing_entries_agree(planted):
 @pytest.mark.parametrize("method", tensift.methods())
 def test_every_method(method, tmp_path):
     x = plant((12, 20, 18), (1, 1, 1), outliers=0)[0]
-    result = tensift.fit(x, 1, method)
+    result = tensift.fit(x, None if method == "admm" else 1, method)
     result.save(tmp_path / "model.npz")
     assert error(tensift.load(tmp_path / "model.npz").low_rank(), x) < 1e-3
     assert error(tensorly.tucker_to_tensor(result.to_tensorly()).reshape(x.shape), x) < 1e-3
@@ -100,10 +100,11 @@ def test_every_option_reaches_go(planted):
     for method, options in {
         "rtcur": dict(sampling="chidori", resample=True, oversample=4, decay=0.8, threshold=9, tol=1e-3),
         "hosvd": dict(max_error=0.5, sequential=True, threads=np.int64(1), seed=3),
+        "admm": dict(convex=True),
         "hooi": dict(max_iterations=500),
         "l1-exact": dict(time_limit=0.01),
     }.items():
-        rank = None if method in ("hosvd", "l1-exact") else (2, 3, 4)
+        rank = None if method in ("hosvd", "admm", "l1-exact") else (2, 3, 4)
         assert tensift.fit(planted[0], rank, method, **options).summary["method"] == method
         given |= set(options)
     assert given == tensift.Options.__optional_keys__
