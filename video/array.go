@@ -44,10 +44,8 @@ func SeparateArray(ctx context.Context, x tensor.Source, out Arrays, o Options) 
 }
 
 type arrayReader struct {
-	x    tensor.Source
-	info Info
-	// stored is the frames themselves, if they are bytes in C order.
-	stored      []byte
+	x           tensor.Source
+	info        Info
 	black, gain float64
 	next        int
 }
@@ -62,7 +60,7 @@ func NewArrayReader(ctx context.Context, x tensor.Source) (Reader, error) {
 	}
 	r := &arrayReader{x: x, info: Info{Shape: Shape{Height: shape[1], Width: shape[2], Colours: shape[3]}, Frames: shape[0]}, gain: 1}
 	if layout.Type == tensor.Uint8 {
-		r.stored = tensor.Bytes(x)
+		r.info.stored = tensor.Bytes(x)
 		return r, nil
 	}
 	black, white, err := valueRange(ctx, x)

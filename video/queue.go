@@ -32,10 +32,10 @@ func startQueue(ctx context.Context, r Reader, held int) *queue {
 	ctx, cancel := context.WithCancel(ctx)
 	q := &queue{frames: make(chan []byte, buffers), live: info.Live, cancel: cancel}
 	produce := func() error { return q.read(ctx, r, info.Len()) }
-	if a, ok := r.(*arrayReader); ok && a.stored != nil {
+	if info.stored != nil {
 		produce = func() error {
-			for at := 0; at < len(a.stored) && ctx.Err() == nil; at += info.Len() {
-				q.frames <- a.stored[at:][:info.Len()]
+			for at := 0; at < len(info.stored) && ctx.Err() == nil; at += info.Len() {
+				q.frames <- info.stored[at:][:info.Len()]
 			}
 			return ctx.Err()
 		}

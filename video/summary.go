@@ -54,7 +54,13 @@ func compare(s Shape, frame, background []byte) match {
 	for k := range level {
 		level[k] = math.Abs(level[k] - average)
 	}
-	return match{stats.Median(single[:]) / stats.GaussianMagnitude(0.5), stats.Median(mean[:]) < max(6, 0.2*stats.Median(level[:]))}
+	limit, squares, inliers := 4*stats.Median(single[:])+2, 0.0, 0.0
+	for _, e := range single {
+		if e <= limit {
+			squares, inliers = squares+e*e, inliers+1
+		}
+	}
+	return match{math.Sqrt(squares / inliers), stats.Median(mean[:]) < max(6, 0.2*stats.Median(level[:]))}
 }
 
 func (s *Summary) add(share float64, m match) {

@@ -29,6 +29,8 @@ type Info struct {
 	Frames int
 	// Live marks a pipe or a camera. When it falls silent, the frames that wait for a full window are let out.
 	Live bool
+	// stored is the frames themselves, if they lie in memory as bytes in C order.
+	stored []byte
 }
 
 // Reader yields the frames of a clip in order.

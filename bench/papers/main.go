@@ -23,6 +23,7 @@ func experiments() []experiment {
 	return slices.Concat(
 		l1Experiments(),
 		curExperiments(),
+		pictureExperiments(),
 	)
 }
 
@@ -32,6 +33,8 @@ type session struct {
 	quick bool
 	out   string
 	seed  uint64
+	// clip and faces name the data of the experiments with pictures.
+	clip, faces string
 }
 
 // sized returns the full value, or in quick mode the small one.
@@ -47,6 +50,8 @@ func main() {
 	flag.BoolVar(&s.quick, "quick", false, "run small sizes and few trials")
 	flag.StringVar(&s.out, "out", "", "write the figures to `DIR` (default docs/figures, or a temporary folder with -quick)")
 	flag.Uint64Var(&s.seed, "seed", 0, "the random seed")
+	flag.StringVar(&s.clip, "clip", "", "compare the methods on the first 100 frames of this `VIDEO` (default: a generated one)")
+	flag.StringVar(&s.faces, "faces", "", "compare the methods on this `FOLDER` of aligned images")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: go run ./bench/papers [FLAGS] [EXPERIMENT...]\n\nExperiments (default: all):")
 		for _, e := range experiments() {

@@ -2,9 +2,7 @@
 // shadows, and keeps the regions that hold together in space and time.
 package mask
 
-import (
-	"github.com/tensift/tensift/internal/kernel"
-)
+import "github.com/tensift/tensift/internal/kernel"
 
 // Shape describes 8-bit frames, which lie row by row with a pixel's colours together.
 type Shape struct {
@@ -57,13 +55,13 @@ type Draft struct {
 // NewDraft returns an empty draft for frames of one shape.
 func NewDraft(s Shape) *Draft { return &Draft{newBitmap(s), newBitmap(s), newBitmap(s)} }
 
-// Scores are in tolerances.
-var (
-	// A pixel's say in its neighbourhood is capped, so that a strong object does not spread.
-	scoreCap     = byte(Tune("cap", 1.7) * kernel.ScoreUnit)
-	changedScore = byte(kernel.ScoreUnit + 1)
-	certainScore = byte(Tune("s2", 2.2) * kernel.ScoreUnit)
-	faintScore   = byte(Tune("faint", 0.5) * kernel.ScoreUnit)
+// Levels of the smoothed score, whose unit is one tolerance.
+const (
+	faintScore   = kernel.ScoreUnit / 2
+	changedScore = kernel.ScoreUnit + 1
+	certainScore = kernel.ScoreUnit * 2
+	// scoreCap limits a pixel's say in its neighbourhood, so that a strong object does not spread.
+	scoreCap = kernel.ScoreUnit * 17 / 10
 )
 
 // Detect compares a frame with its background.
@@ -82,9 +80,9 @@ func tolerance(background []byte) kernel.Tolerance {
 	for i := 0; i < len(background); i += len(background)/768*3 + 1 {
 		sum, count = sum+int(background[i]), count+1
 	}
-	floor := min(max(0.09*float32(sum)/float32(count), 4), float32(Tune("fl", 9)))
-	sq := func(n string, v float64) float32 { return float32(Tune(n, v) * Tune(n, v)) }
-	return kernel.Tolerance{Floor: floor * floor, Noise: sq("k", 3) / (noiseUnit * noiseUnit), Darker: sq("sh", 0.16), Brighter: sq("hi", 0.05), Colour: sq("cw", 1.2)}
+	const deviations, darker, brighter, colour = 2.2 / noiseUnit, 0.16, 0.05, 1.2
+	floor := min(max(0.08*float32(sum)/float32(count), 2.5), 9)
+	return kernel.Tolerance{Floor: floor * floor, Noise: deviations * deviations, Darker: darker * darker, Brighter: brighter * brighter, Colour: colour * colour}
 }
 
 // compare fills score and shade.
@@ -141,20 +139,16 @@ func NewTracker(s Shape) *Tracker { return &Tracker{scale: s.Scale(), earlier: n
 // It uses the draft up.
 func (t *Tracker) Next(mask []byte, draft *Draft) int {
 	found, patch := draft.changed, t.scale*t.scale
-	found.close(int(Tune("pre", 0)) * t.scale)
 	draft.certain.and(found)
-	if Tune("time", 1) == 0 {
-		clear(t.earlier.bits)
-	}
 	t.earlier.or(draft.certain)
-	t.drop(found, t.earlier, func(r tally) bool { return r.marked < int(Tune("seeds", 1))*patch })
+	t.drop(found, t.earlier, func(r tally) bool { return r.marked < patch })
 	t.earlier, draft.certain = draft.certain, t.earlier
-	found.close(int(Tune("cl", 2)) * t.scale)
+	found.close(2 * t.scale)
 
 	// A hole is a gap between objects if it is large and matches the background well; otherwise it is camouflage.
 	found.invert()
 	t.drop(found, draft.faint, func(r tally) bool {
-		return !r.atEdge && (r.area < int(Tune("ho", 60))*patch || float64(r.marked) > Tune("hf", 0.5)*float64(r.area)) && r.area < len(mask)/8
+		return !r.atEdge && (r.area < 60*patch || 3*r.marked > r.area) && r.area < len(mask)/8
 	})
 	found.invert()
 	found.expand(mask)

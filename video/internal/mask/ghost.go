@@ -12,10 +12,15 @@ type Ghost struct {
 	runs  []run
 }
 
-// Centre returns the index of a pixel inside the region.
-func (g *Ghost) Centre() int {
-	r := g.runs[len(g.runs)/2]
-	return r.y*g.shape.Width + (r.from+r.to)/2
+// Sample returns the indices of some pixels from all over the region.
+func (g *Ghost) Sample() (pixels []int) {
+	for i := 0; i < len(g.runs); i += len(g.runs)/48 + 1 {
+		r := g.runs[i]
+		for x := r.from + (r.to-r.from)/8; x < r.to; x += (r.to-r.from)/4 + 1 {
+			pixels = append(pixels, r.y*g.shape.Width+x)
+		}
+	}
+	return pixels
 }
 
 // Spans visits stretches of pixel indices, from, …, to-1, that cover the region and its blurred rim. They may overlap.
@@ -39,9 +44,26 @@ type outline struct {
 // Ghosts compares two pictures of one scene in one light. Where they differ, the one that holds an object has an edge
 // along the region's border, while the other runs on smoothly; how long the object stayed plays no part. Where both show
 // the same detail inside, the difference is one of light, and no ghost.
-func (s *Scene) Ghosts(worker int, plate, other []byte) (ghosts []*Ghost) {
-	d, t := s.worker(worker), tolerance(plate)
-	d.compare(other, plate, s.zeros, kernel.Tolerance{Floor: t.Floor, Darker: t.Brighter, Brighter: t.Brighter, Colour: 1})
+//
+// mend receives each ghost, and reports whether it changed the plate.
+func (s *Scene) Ghosts(plate, other []byte, mend func(*Ghost) bool) {
+	d, t := s.worker(0), tolerance(plate)
+	look := func(t kernel.Tolerance) (mended bool) {
+		d.compare(other, plate, s.zeros, t)
+		for _, ghost := range d.ghosts(plate, other) {
+			mended = mend(ghost) || mended
+		}
+		return mended
+	}
+	fine := kernel.Tolerance{Floor: t.Floor, Darker: t.Brighter, Brighter: t.Brighter, Colour: 1}
+	look(fine)
+	// A coarse look parts objects that a shadow or a change of light has joined. It leaves their faint parts.
+	if len(d.runs) > 0 && look(kernel.Tolerance{Floor: 4 * t.Floor, Darker: 0.1, Brighter: 0.2, Colour: 2}) {
+		look(fine)
+	}
+}
+
+func (d *surveyor) ghosts(plate, other []byte) (ghosts []*Ghost) {
 	differ, scale := d.draft.changed, d.Scale()
 	d.threshold(differ, d.smoothed(scoreCap), changedScore, 255)
 	if 2*differ.count() > d.Pixels() {
@@ -77,7 +99,7 @@ func (s *Scene) Ghosts(worker int, plate, other []byte) (ghosts []*Ghost) {
 		})
 	}
 	for i := range d.runs {
-		if o := outlines[i]; o != nil && o.points >= int(Tune("pts", 40))*scale && o.other < Tune("edge", 0.7)*o.plate && !o.inside.same() {
+		if o := outlines[i]; o != nil && o.points >= 40*scale && o.other < 0.7*o.plate && !o.inside.same() {
 			ghosts = append(ghosts, &o.Ghost)
 		}
 	}

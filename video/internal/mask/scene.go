@@ -75,7 +75,7 @@ func (s *Scene) Learn(ctx context.Context, samples [][]byte, hidden []byte, rend
 
 // poolNoise takes a low quantile of each pixel's distances, which busy traffic does not reach, and smooths the map.
 func (s *Scene) poolNoise(distances [][]byte, hidden []byte) {
-	kernel.Select(s.noise, distances, int(Tune("q", 0.35)*float64(len(distances))))
+	kernel.Select(s.noise, distances, len(distances)*35/100)
 	if hidden != nil {
 		var sample [][]byte
 		for i := range 127 {
@@ -98,10 +98,6 @@ func (s *Scene) poolNoise(distances [][]byte, hidden []byte) {
 	for y := range d.Height {
 		copy(s.noise[y*width:][:width], smooth[y*d.stride():])
 	}
-	// For Gaussian noise, this turns the quantile into the deviation.
-	factor := float32(1.35)
-	if s.shape.Colours == 1 {
-		factor = float32(Tune("gf", 2))
-	}
+	const factor = 1.35 // from the quantile to the deviation, for Gaussian noise in three colours
 	kernel.Mix(s.noise, [][]byte{s.noise}, []kernel.Weights{{factor, factor, factor}}, kernel.Weights{})
 }

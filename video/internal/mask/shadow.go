@@ -7,10 +7,10 @@ import (
 )
 
 // A shadow keeps the background's hue, and dims it by a ratio that varies little from pixel to pixel.
-var (
-	evenShade = byte(Tune("sm", 0.1) * kernel.ShadeUnit)
+const (
+	evenShade = kernel.ShadeUnit * 8 / 100
 	// softShadow is the darkest ratio that counts as shadow in a scene that has shown no darker one.
-	softShadow = byte(Tune("lo", 0.7) * kernel.ShadeUnit)
+	softShadow = kernel.ShadeUnit * 7 / 10
 )
 
 // findShade sets shaded to the changed pixels with the background's hue and a ratio from low to high,
@@ -31,12 +31,13 @@ func (d *Detector) removeShadows(changed *bitmap, scene *Scene) {
 	if d.interior.count() == 0 {
 		return
 	}
-	d.interior.dilate(int(Tune("sr", 4)) * d.Scale())
+	d.drop(d.interior, d.interior, func(r tally) bool { return r.area < 8*d.Scale()*d.Scale() })
+	d.interior.dilate(4 * d.Scale())
 	d.shaded.and(d.interior)
 	// The rim that is left of a shadow is thin, and goes too.
 	changed.remove(d.shaded)
 	copy(d.shaded.bits, changed.bits)
-	d.shaded.open(int(Tune("op", 1)) * d.Scale())
+	d.shaded.open(d.Scale())
 	d.interior.dilate(d.Scale())
 	d.interior.remove(d.shaded)
 	changed.remove(d.interior)
@@ -107,13 +108,8 @@ func (c *shadeCensus) darkest() byte {
 	for _, t := range c {
 		all.merge(t)
 	}
-	if Tune("dbg", 0) > 0 {
-		for bin, t := range c {
-			println(bin, int(t.n), int(100*t.both/(t.second+1e-9)), int(t.correlation()*math.Sqrt(t.n)))
-		}
-	}
 	for bin, t := range c {
-		if t.n > 0.05*all.n && t.both > Tune("slope", 0.6)*t.second && t.correlation()*math.Sqrt(t.n) > 10 {
+		if t.n > 0.05*all.n && t.both > 0.6*t.second && t.correlation() > max(0.2, 10/math.Sqrt(t.n)) {
 			return min(softShadow, byte(bin*shadeBin))
 		}
 	}

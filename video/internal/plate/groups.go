@@ -123,7 +123,7 @@ func (g *grouping) signature(d design, sample []byte) (s signature) {
 	for i, misfit := range g.misfit {
 		if misfit > limit*limit {
 			darker := g.residual[g.colours/2][i] < 0
-			if darker && slices.Max(sample[i*g.colours:][:g.colours]) > 252 {
+			if darker && slices.Max(sample[i*g.colours:][:g.colours]) >= brightest {
 				continue // the fit is clipped in the same way
 			}
 			at := i / 64
@@ -192,7 +192,7 @@ func (g *grouping) isLight(plates [][]byte, plate []byte) bool {
 			continue
 		}
 		missed++
-		if slices.ContainsFunc(plates, func(p []byte) bool { return level(p, i) > 252 }) {
+		if slices.ContainsFunc(plates, func(p []byte) bool { return level(p, i) >= brightest }) {
 			atLimit++
 		}
 		if j := maxProbes + i; misses(j) {

@@ -30,7 +30,9 @@ const dimmest = 0.2
 func (l light) apply(dst []byte, plates ...[]byte) { kernel.Mix(dst, plates, l.weights, l.offset) }
 
 // clipped reports a value at which the camera may have run out of range.
-func clipped(value byte) bool { return value < 2 || value > 252 }
+func clipped(value byte) bool { return value < 2 || value >= brightest }
+
+const brightest = 253
 
 // design holds plates at n probes: for each colour, one column for each plate and a column of ones.
 type design [][][]float64

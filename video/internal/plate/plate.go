@@ -57,9 +57,6 @@ func (m *Model) Render(worker int, dst, frame []byte) {
 	w.fit(m.design, w.probed).apply(dst, m.plates...)
 }
 
-// longestPause is the number of frames after which an object that has not moved joins the background.
-const longestPause = 9000
-
 // Fit returns the model of up to 127 samples, which are in order of time. elapsed counts the frames since the last fit.
 func (f *Fitter) Fit(ctx context.Context, samples [][]byte, elapsed int) (*Model, error) {
 	g := grouping{regression: &f.workers.Of(0).regression, colours: f.shape.Colours}
@@ -74,7 +71,7 @@ func (f *Fitter) Fit(ctx context.Context, samples [][]byte, elapsed int) (*Model
 	}
 	for k, plate := range m.plates {
 		for _, other := range slices.Concat(m.plates[:k], m.plates[k+1:]) {
-			m.mend(plate, f.relit(other, plate), func(*mask.Ghost) bool { return true })
+			m.mend(plate, f.relit(other, plate), func(ghost *mask.Ghost) bool { return !f.blownOut(ghost, plate, other) })
 		}
 		if f.last != nil {
 			m.inherit(plate, f.last, elapsed)
@@ -121,7 +118,7 @@ func (f *Fitter) addPlate(ctx context.Context, m *Model, samples [][]byte, g gro
 		if err := f.median(ctx, f.picture(), samples, g, from, from+smallestGroup); err != nil {
 			return err
 		}
-		m.mend(plate, f.picture(), func(*mask.Ghost) bool { return true })
+		m.mend(plate, f.picture(), func(ghost *mask.Ghost) bool { return f.witnessed(ghost, f.picture(), plate, samples, g) })
 	}
 	return nil
 }
@@ -138,48 +135,5 @@ func (f *Fitter) median(ctx context.Context, dst []byte, samples [][]byte, g gro
 		}
 		kernel.Select(dst[start:end], rows, len(rows)/2)
 		return nil
-	})
-}
-
-// mend copies from another picture wherever the plate holds an object that the other lacks, and allow agrees.
-func (m *Model) mend(plate, other []byte, allow func(*mask.Ghost) bool) {
-	shape := m.fitter.shape
-	for _, ghost := range m.fitter.scene.Ghosts(0, plate, other) {
-		if !allow(ghost) {
-			continue
-		}
-		if m.Hidden == nil {
-			m.Hidden = make([]byte, shape.Pixels())
-		}
-		ghost.Spans(func(from, to int) {
-			copy(plate[from*shape.Colours:to*shape.Colours], other[from*shape.Colours:])
-			for i := from; i < to; i++ {
-				m.Hidden[i] = 1
-			}
-		})
-	}
-}
-
-// inherit mends a plate from the window before, for an object that has stood through all the samples.
-func (m *Model) inherit(plate []byte, last *Model, elapsed int) {
-	before := m.fitter.picture()
-	last.Render(0, before, plate)
-	m.mend(plate, before, func(ghost *mask.Ghost) bool {
-		held := elapsed
-		if last.held != nil {
-			held += int(last.held[ghost.Centre()])
-		}
-		if held > longestPause {
-			return false
-		}
-		if m.held == nil {
-			m.held = make([]uint16, m.fitter.shape.Pixels())
-		}
-		ghost.Spans(func(from, to int) {
-			for i := from; i < to; i++ {
-				m.held[i] = uint16(held)
-			}
-		})
-		return true
 	})
 }
