@@ -41,6 +41,11 @@ type outline struct {
 	inside       texture
 }
 
+// isGhost asks for a clearer difference from a short border, which chance can make smooth.
+func (o *outline) isGhost(scale int) bool {
+	return o.points >= 24*scale && o.other < (0.85-2.5*math.Sqrt(float64(scale)/float64(o.points)))*o.plate && !o.inside.same()
+}
+
 // Ghosts compares two pictures of one scene in one light. Where they differ, the one that holds an object has an edge
 // along the region's border, while the other runs on smoothly; how long the object stayed plays no part. Where both show
 // the same detail inside, the difference is one of light, and no ghost.
@@ -99,7 +104,7 @@ func (d *surveyor) ghosts(plate, other []byte) (ghosts []*Ghost) {
 		})
 	}
 	for i := range d.runs {
-		if o := outlines[i]; o != nil && o.points >= 40*scale && o.other < 0.7*o.plate && !o.inside.same() {
+		if o := outlines[i]; o != nil && o.isGhost(scale) {
 			ghosts = append(ghosts, &o.Ghost)
 		}
 	}

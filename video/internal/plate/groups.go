@@ -178,27 +178,41 @@ func (g *grouping) nextLight(plates [][]byte) []int {
 	return nil
 }
 
-// isLight tells a new light or a new scene from an object that stays: what the present plates miss of it must keep
-// their detail, be a matter of clipping, or fill much of the picture.
+// isLight tells a new light or a new scene from an object that stays and from leaves that sway. What the present plates
+// miss of it must fill much of the picture, or be lost to clipping in brighter samples, or be smooth and keep the detail.
 func (g *grouping) isLight(plates [][]byte, plate []byte) bool {
 	fitted := make([]byte, len(plate))
 	g.fit(newDesign(g.colours, maxProbes, plates...), plate).apply(fitted, plates...)
-	level := func(picture []byte, probe int) float64 { return float64(picture[probe*g.colours+g.colours/2]) }
-	misses := func(probe int) bool { return math.Abs(level(plate, probe)-level(fitted, probe)) > visible }
-	var missed, atLimit int
+	miss := func(at int) float64 { return float64(plate[at]) - float64(fitted[at]) }
+	own := total(plate)
+	brighter := slices.DeleteFunc(slices.Clone(g.samples), func(s []byte) bool { return 10*total(s) < 11*own })
+	var missed, lost int
 	var detail, fittedDetail []float64
-	for i := range maxProbes {
-		if !misses(i) {
+	for probe := range maxProbes {
+		i := probe * g.colours // and then the colour that misses most
+		for at := i + 1; at < (probe+1)*g.colours; at++ {
+			if math.Abs(miss(at)) > math.Abs(miss(i)) {
+				i = at
+			}
+		}
+		if math.Abs(miss(i)) <= visible+0.03*float64(plate[i]) {
 			continue
 		}
 		missed++
-		if slices.ContainsFunc(plates, func(p []byte) bool { return level(p, i) >= brightest }) {
-			atLimit++
+		if slices.ContainsFunc(brighter, func(s []byte) bool { return s[i] >= brightest }) {
+			lost++
 		}
-		if j := maxProbes + i; misses(j) {
-			detail, fittedDetail = append(detail, level(plate, i)-level(plate, j)), append(fittedDetail, level(fitted, i)-level(fitted, j))
+		if j := maxProbes*g.colours + i; miss(j)/miss(i) > 0.5 {
+			detail, fittedDetail = append(detail, float64(plate[i])-float64(plate[j])), append(fittedDetail, float64(fitted[i])-float64(fitted[j]))
 		}
 	}
-	return missed > maxProbes*2/5 || missed >= maxProbes/100 && 2*atLimit > missed ||
-		len(detail) >= maxProbes/64 && mask.SameDetail(detail, fittedDetail)
+	return missed > maxProbes*2/5 || missed >= maxProbes/100 && 3*lost > missed ||
+		len(detail) >= max(maxProbes/40, missed*3/5) && mask.SameDetail(detail, fittedDetail)
+}
+
+func total(values []byte) (sum int) {
+	for _, value := range values {
+		sum += int(value)
+	}
+	return sum
 }

@@ -75,10 +75,10 @@ func (f *Fitter) witnessed(ghost *mask.Ghost, picture, plate []byte, samples [][
 	return witnesses >= min(smallestGroup, len(g.members)/4)
 }
 
-// blownOut reports whether much of the region is clipped in one of the plates. It then looks smooth for want of range.
+// blownOut reports whether most of the region is clipped in one of the plates. It then looks smooth for want of range.
 func (f *Fitter) blownOut(ghost *mask.Ghost, plates ...[]byte) bool {
 	return slices.ContainsFunc(plates, func(plate []byte) bool {
 		values := gather(nil, plate, ghost.Sample(), f.shape.Colours)
-		return len(values) < 8*len(slices.DeleteFunc(values, func(value byte) bool { return value < brightest }))
+		return len(values) < 2*len(slices.DeleteFunc(values, func(value byte) bool { return value < brightest }))
 	})
 }
