@@ -76,7 +76,7 @@ func (s *Summary) add(share float64, m match) {
 func (s *Summary) conclude(elapsed time.Duration) {
 	s.Seconds = elapsed.Seconds()
 	switch {
-	case 3*s.unexplained > s.Frames:
+	case 5*s.unexplained > s.Frames:
 		s.Verdict = tensift.Failed
 		s.Reason = fmt.Sprintf("No fixed background explains %d of the %d frames. The camera probably moves: stabilise the clip, or cut it into fixed shots.", s.unexplained, s.Frames)
 	case s.Frames < 3:

@@ -8,9 +8,11 @@ import (
 	"io"
 	"math/big"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/tensift/tensift"
@@ -93,6 +95,8 @@ func (job *videoJob) run(ctx context.Context, path string) error {
 	}
 	// The heap is a window of frames without pointers: cheap to scan, and dear to double.
 	debug.SetGCPercent(25)
+	// ffprobe closes its pipe once it has seen enough, which is no reason to stop.
+	signal.Ignore(syscall.SIGPIPE)
 	ctx, clearProgress := withProgress(ctx)
 	defer clearProgress()
 	in, err := clip.Open(ctx, path, job.input)

@@ -124,6 +124,9 @@ func openArray(ctx context.Context, file *format.File, o Options) (_ *Input, err
 			err = errors.Join(err, file.Close())
 		}
 	}()
+	if file.Format() == "image" {
+		return nil, fmt.Errorf("%s is one image; name the folder that holds the frames", file.Paths()[0])
+	}
 	array, err := file.Input(ctx, o.Var)
 	if err != nil {
 		return nil, err
