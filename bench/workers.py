@@ -3,13 +3,14 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import dask.array as da
 import numpy as np
 import psutil
-from distributed import Client, LocalCluster, wait
+from distributed import Client, LocalCluster, get_task_stream, wait
 
 import tensift
 from harness import Array, Row, expand
@@ -37,11 +38,24 @@ def workers(count: int) -> Iterator[Client]:
         yield client
 
 
-def timed(job: partial[tensift.Result]) -> tuple[float, int, dict[str, Any]]:
-    """The seconds, the bytes that all processes sent over loopback, and the summary."""
-    sent, start = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
-    summary = job().summary
-    return time.perf_counter() - start, psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent, summary
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    refining: float
+    """The seconds from the start of the first block sum to the end of the last."""
+    sent: int
+    """The bytes that all processes sent over loopback."""
+    passes: int
+
+
+def timed(x: Any, *args: Any, **options: Any) -> Run:
+    with get_task_stream() as stream:
+        sent, start = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
+        summary = tensift.fit(x, *args, **options).summary
+        seconds, sent = time.perf_counter() - start, psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent
+    sums = [span for task in stream.data if str(task["key"]).startswith("tensift-sum") for span in task["startstops"]]
+    refining = max((span["stop"] for span in sums), default=0) - min((span["start"] for span in sums), default=0)
+    return Run(seconds, refining, sent, summary["entries_read"] // x.size)
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:
@@ -53,12 +67,12 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         with workers(count) as client:
             x = lazy.persist()
             wait(x)
-            fits.append(timed(partial(tensift.fit, x, RANK, threads=1)))
-            searches.append(timed(partial(tensift.fit, slabs, 1, "l1-exact", client=client, threads=1)))
-    seconds, sent, summary = fits[1]
-    note = f"{summary['entries_read'] // lazy.size} passes over {lazy.nbytes / 1e9:.2f} GB; {sent / 1e6:.0f} MB sent"
-    yield Row(f"auto on two workers, {'×'.join(map(str, SHAPE))}, rank {RANK}", seconds, "one worker", fits[0][0], note)
-    seconds, sent, _ = searches[1]
-    yield Row(
-        "l1-exact on two workers, 42 slabs of noise", seconds, "one worker", searches[0][0], f"{sent / 1e6:.1f} MB sent"
-    )
+            fits.append(timed(x, RANK, threads=1))
+            searches.append(timed(slabs, 1, "l1-exact", client=client, threads=1))
+    (one, two), job = fits, f"on two workers, {'×'.join(map(str, SHAPE))}, rank {RANK}"
+    yield Row(f"refinement {job}", two.refining, "one worker", one.refining, f"{two.passes} passes")
+    note = f"{two.sent / 1e6:.0f} MB sent, for a tensor of {lazy.nbytes / 1e9:.1f} GB"
+    yield Row(f"the whole fit {job}", two.seconds, "one worker", one.seconds, note)
+    one, two = searches
+    note = f"{two.sent / 1e6:.1f} MB sent"
+    yield Row("l1-exact on two workers, 42 slabs of noise", two.seconds, "one worker", one.seconds, note)

@@ -13,6 +13,8 @@ import (
 
 // Task is work for one worker.
 type Task struct {
+	// Kind is "gather", "sum" or "search", for the scheduler to show.
+	Kind string
 	// Chunk is the index, along each axis, of the chunk that the work needs, or nil.
 	Chunk   []int
 	Payload []byte

@@ -25,6 +25,16 @@ type request struct {
 	Subtrees   *l1.Subtrees
 }
 
+func (r request) kind() string {
+	switch {
+	case r.Subtrees != nil:
+		return "search"
+	case r.Pass != nil:
+		return "sum"
+	}
+	return "gather"
+}
+
 type reply struct {
 	Sums     *robust.Sums
 	Tallies  robust.Tallies
@@ -46,7 +56,7 @@ func exchange(ctx context.Context, workers Workers, n int, ask func(i int) (chun
 			if err != nil {
 				return err
 			}
-			wave, size = append(wave, Task{chunk, payload}), size+len(payload)
+			wave, size = append(wave, Task{r.kind(), chunk, payload}), size+len(payload)
 		}
 		replies, err := workers.Run(ctx, wave)
 		if err != nil {

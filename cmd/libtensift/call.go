@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// message is what the host takes from a call. At most one field is set.
+// message is what the host takes from a call. Any message may have progress, and at most one of the other fields.
 type message struct {
 	Result   any       `json:"result,omitempty"`
 	Error    *failure  `json:"error,omitempty"`
@@ -113,8 +113,9 @@ func (c *call) next(wait time.Duration) *byte {
 	select {
 	case c.lent = <-c.messages:
 	case <-time.After(wait):
-		c.lent = message{Progress: c.progress.Swap(nil)}
+		c.lent = message{}
 	}
+	c.lent.Progress = c.progress.Swap(nil)
 	text, err := json.Marshal(c.lent)
 	if err != nil {
 		text, _ = json.Marshal(message{Error: &failure{Text: err.Error(), Bug: true}})

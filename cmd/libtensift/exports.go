@@ -18,7 +18,7 @@ func tensift_start(request *C.char) C.uintptr_t {
 	return C.uintptr_t(cgo.NewHandle(start([]byte(C.GoString(request)))))
 }
 
-// tensift_next returns the call's next message or, after the given wait, its progress.
+// tensift_next returns the call's next message or, after the given wait, one with at most its progress.
 // The message and its arrays last until tensift_next or tensift_end is called again.
 //
 //export tensift_next

@@ -11,11 +11,11 @@ import (
 // host reaches the workers by putting questions to the program that made the call.
 type host struct{ *call }
 
-// Run asks {"tasks": [{"chunk", "payload"}]}, to which the answer is an array of bytes for each.
+// Run asks {"tasks": [{"kind", "chunk", "payload"}]}, to which the answer is an array of bytes for each.
 func (h host) Run(_ context.Context, tasks []cluster.Task) (replies [][]byte, err error) {
 	var list []map[string]any
 	for _, task := range tasks {
-		list = append(list, map[string]any{"chunk": task.Chunk, "payload": lendValues(task.Payload, len(task.Payload))})
+		list = append(list, map[string]any{"kind": task.Kind, "chunk": task.Chunk, "payload": lendValues(task.Payload, len(task.Payload))})
 	}
 	err = ask(h.call, map[string]any{"tasks": list}, func(answers []array) error {
 		for _, answer := range answers {

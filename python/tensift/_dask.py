@@ -47,7 +47,7 @@ class Workers:
         if "tasks" not in question:
             block = tuple(slice(i, i + size) for i, size in zip(question["start"], question["shape"], strict=True))
             return np.ma.filled(self.x[block].compute(scheduler=self.client).astype(np.float64, copy=False), np.nan)
-        work = dask.delayed(_work, name="tensift")
+        work = dask.delayed(_work, name=f"tensift-{question['tasks'][0]['kind']}")
         tasks = [work(task["payload"].tobytes(), self.chunk(task["chunk"])) for task in question["tasks"]]
         replies = dask.compute(*tasks, scheduler=self.client, optimize_graph=False)
         return [np.frombuffer(reply, np.uint8) for reply in replies]

@@ -93,6 +93,8 @@ def call(
         handle = library.tensift_start(text)
         while True:
             message = _decode(library.tensift_next(handle, _WAIT_MILLISECONDS).decode())
+            if "progress" in message and progress:
+                progress(*message["progress"].values())
             if "result" in message:
                 return message["result"]
             if "error" in message:
@@ -100,8 +102,6 @@ def call(
             if "question" in message and answer:
                 reply = answer(message["question"])
                 library.tensift_answer(handle, _encode(reply).encode())
-            if "progress" in message and progress:
-                progress(*message["progress"].values())
     finally:
         if handle is not None:
             library.tensift_end(handle)

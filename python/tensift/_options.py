@@ -22,7 +22,7 @@ class InputOptions(TypedDict, total=False):
     threads: int | None
     """The most threads to use. The default is one for each core."""
     progress: Progress | None
-    """Called with (stage, done, total) up to 20 times a second. A total of 0 means unknown."""
+    """Called with (stage, done, total) now and then. A total of 0 means unknown."""
     client: Any
     """The dask.distributed.Client to use, for a Dask array or for an exact search."""
 
