@@ -1,6 +1,7 @@
 """Carries Go's tasks to the chunks of a Dask array. Package cluster, in Go, makes them and adds up their replies."""
 
 import math
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,9 @@ def _work(payload: bytes, chunk: Any = None) -> bytes:
     return bytes(reply.tobytes())
 
 
+_delayed_work = dask.delayed(_work)
+
+
 class Workers:
     """Answers Go's questions during one call. Without a client, Dask picks its default scheduler."""
 
@@ -47,13 +51,13 @@ class Workers:
         if "tasks" not in question:
             block = tuple(slice(i, i + size) for i, size in zip(question["start"], question["shape"], strict=True))
             return np.ma.filled(self.x[block].compute(scheduler=self.client).astype(np.float64, copy=False), np.nan)
-        work = dask.delayed(_work, name=f"tensift-{question['tasks'][0]['kind']}")
-        tasks = [work(task["payload"].tobytes(), self.chunk(task["chunk"])) for task in question["tasks"]]
+        tasks = [self.task(**task) for task in question["tasks"]]
         replies = dask.compute(*tasks, scheduler=self.client, optimize_graph=False)
         return [np.frombuffer(reply, np.uint8) for reply in replies]
 
-    def chunk(self, index: list[int] | None) -> Any:
-        return None if self.chunks is None or index is None else self.chunks[tuple(index)]
+    def task(self, kind: str, chunk: list[int] | None, payload: Array) -> Any:
+        values = None if self.chunks is None or chunk is None else self.chunks[tuple(chunk)]
+        return _delayed_work(payload.tobytes(), values, dask_key_name=f"tensift-{kind}-{uuid.uuid4().hex}")
 
 
 class _Part:
