@@ -76,17 +76,15 @@ func (s *Scene) Learn(ctx context.Context, samples [][]byte, hidden []byte, rend
 // poolNoise takes a low quantile of each pixel's distances, which busy traffic does not reach, and smooths the map.
 func (s *Scene) poolNoise(distances [][]byte, hidden []byte) {
 	kernel.Select(s.noise, distances, len(distances)*35/100)
-	if hidden != nil {
-		var sample [][]byte
-		for i := range 127 {
-			sample = append(sample, s.noise[i*len(s.noise)/127:])
-		}
-		var usual [1]byte
-		kernel.Select(usual[:], sample, len(sample)/2)
-		for i, h := range hidden {
-			if h != 0 {
-				s.noise[i] = min(s.noise[i], usual[0])
-			}
+	var sample [][]byte
+	for i := range 127 {
+		sample = append(sample, s.noise[i*len(s.noise)/127:])
+	}
+	var usual [1]byte
+	kernel.Select(usual[:], sample, len(sample)/2)
+	for i, h := range hidden {
+		if h != 0 {
+			s.noise[i] = min(s.noise[i], usual[0])
 		}
 	}
 	d, width := s.worker(0), s.shape.Width
@@ -94,7 +92,8 @@ func (s *Scene) poolNoise(distances [][]byte, hidden []byte) {
 		copy(d.score[d.origin+y*d.stride():], s.noise[y*width:][:width])
 	}
 	d.repeatEdges()
-	smooth := d.smoothed(255)
+	// Far more than the usual noise is traffic that never lets up, and must not hide itself.
+	smooth := d.smoothed(byte(min(2*int(usual[0])+6*noiseUnit, 255)))
 	for y := range d.Height {
 		copy(s.noise[y*width:][:width], smooth[y*d.stride():])
 	}
