@@ -56,9 +56,9 @@ class Input:
             if is_labelled(mask):
                 mask = sys.modules["xarray"].align(x, mask, join="exact", copy=False)[1].variable.set_dims(x.sizes).data
             labels, x = Labels.of(x), x.data
-        if not hasattr(x, "dtype"):
+        if not isinstance(x, np.ndarray) and not is_dask(x):
             x = view(x)
-        check_real(np.dtype(x.dtype), x)
+        check_real(x.dtype, x)
         check_mask(mask, x.shape)
         self.labels, self.lazy = labels or Labels(len(x.shape)), is_dask(x)
         self.shape, self.dtype = x.shape, x.dtype

@@ -78,7 +78,10 @@ class Labels:
             return values
         import xarray
 
-        dims, columns = [self.dims[k] for k in axes], ["component"] * (values.ndim - 1)
+        dims = [self.dims[k] for k in axes]
+        columns = ["component_" if "component" in self.coords or "component" in dims else "component"] * (
+            values.ndim - 1
+        )
         split = values.reshape(*(shape[k] for k in axes), *values.shape[1:])
         labelled = xarray.DataArray(split, self._coords_along(dims), dims + columns)
         return labelled if len(dims) == 1 else labelled.stack({"_".join(map(str, dims)): dims}).T

@@ -1,5 +1,6 @@
 """The options of a fit. Go checks their values."""
 
+import math
 import operator
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
@@ -81,9 +82,18 @@ def for_go(given: Mapping[str, Any], axis_number: Callable[[Axis], int]) -> dict
     converters: dict[str, Callable[[Any], object]] = {
         "rank": rank_for_go,
         "missing": lambda value: repr(float(value)),
+        "time_limit": lambda seconds: min(seconds, 1e9),  # so that infinity fits Go's durations
         "merge_axes": lambda axes: [axis_number(axis) for axis in axes],
         "sample_axis": axis_number,
     }
+    for name, value in given.items():
+        if (
+            isinstance(value, float)
+            and not math.isfinite(value)
+            and name != "missing"
+            and not (name == "time_limit" and value > 0)
+        ):
+            raise ValueError(f"{name} must be finite")
     return {
         name.replace("_", ""): converters[name](value) if name in converters else value
         for name, value in given.items()

@@ -157,6 +157,7 @@ def test_a_failed_fit_warns():
         (lambda x: tensift.fit(x, method="magic"), ValueError, "unknown method"),
         (lambda x: tensift.fit(x, tolerance=1e-3), TypeError, "unknown option 'tolerance'"),
         (lambda x: tensift.fit(x, decay=0.5), ValueError, "does not use decay"),
+        (lambda x: tensift.fit(x, tol=np.nan), ValueError, "tol must be finite"),
         (lambda x: tensift.fit(x, seed="one"), ValueError, "seed cannot be a string"),
         (lambda x: tensift.fit(x, sample_axis=3), ValueError, "no axis 3"),
         (lambda x: tensift.fit(x, mask=np.zeros((3, 3))), ValueError, "the mask has shape"),
