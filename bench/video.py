@@ -15,7 +15,9 @@ def traffic(rng: np.random.Generator, frames: int, height: int, width: int) -> t
     scene = cv2.resize(rng.uniform(70, 190, (24, 32, 3)), (width, height)) + rng.normal(0, 5, (height, width, 1))
     noise = rng.normal(0, 3, (height + frames, width, 3))
     side = height // 7
-    boxes = [(rng.integers(height - side), rng.random(), rng.uniform(-3, 3), rng.choice([15, 240], 3)) for _ in range(6)]
+    boxes = [
+        (rng.integers(height - side), rng.random(), rng.uniform(-3, 3), rng.choice([15, 240], 3)) for _ in range(6)
+    ]
     clip, truth = np.empty((frames, height, width, 3), np.uint8), np.zeros((frames, height, width), bool)
     for t in range(frames):
         frame = scene.copy()

@@ -14,20 +14,25 @@ import (
 )
 
 const (
-	// A model is fitted to sampleCount frames, of which historyLength may lie before its window.
+	// A model is fitted to at most sampleCount frames, of which historyLength may lie before its window.
 	sampleCount, historyLength = 39, 15
+	// Frames so large that a window is short would make fitting dear. They get fewer samples and less overlap.
+	shortWindow, fewSamples, shortHistory = 150, 23, 8
 	// Each window adds historyStep frames to the history.
 	historyStep = 4
 	// fadeLength is the number of frames over which one window's background gives way to the next's.
 	fadeLength = 16
 )
 
-// pipeline holds a window of frames, fits a model to it, lets the older half out, and repeats.
+// pipeline holds a window of frames, fits a model to it, lets the older part out, and repeats.
 type pipeline struct {
-	info    Info
-	window  int
-	emit    func(*Frame) error
-	summary Summary
+	info Info
+	// window counts the frames held, and step those that are let out before the next fit.
+	window, step int
+	// samples counts the frames in a fit, and kept those of them that may come from the history.
+	samples, kept int
+	emit          func(*Frame) error
+	summary       Summary
 
 	fit       fitter
 	scene     *mask.Scene
@@ -55,7 +60,10 @@ func newPipeline(ctx context.Context, info Info, o Options, emit func(*Frame) er
 	threads := parallel.Threads(ctx)
 	p := &pipeline{info: info, emit: emit, window: cmp.Or(o.Window, min(defaultWindow, max(windowBytes/info.Len(), shortestWindow))),
 		summary: Summary{Method: cmp.Or(o.Method, DefaultMethod), Shape: info.Shape}}
-	held := min(p.window, cmp.Or(info.Frames, p.window)) + historyLength + readAhead + sampleCount/info.Colours + 10*threads
+	if p.step, p.samples, p.kept = p.window/2, sampleCount, historyLength; p.window < shortWindow {
+		p.step, p.samples, p.kept = p.window*3/4, fewSamples, shortHistory
+	}
+	held := min(p.window, cmp.Or(info.Frames, p.window)) + p.kept + readAhead + p.samples/info.Colours + 10*threads
 	if err := memory.Require(float64(held)*float64(info.Len()), fmt.Sprintf("a window of %d frames", p.window), "a shorter window or smaller frames"); err != nil {
 		return nil, err
 	}
@@ -84,7 +92,7 @@ func (p *pipeline) run(ctx context.Context, q *queue) (err error) {
 		}
 		count := len(frames)
 		if count == p.window {
-			count /= 2
+			count = p.step
 		}
 		if err := p.letOut(ctx, q, frames[:count], before, model, &result); err != nil {
 			return err
@@ -97,7 +105,7 @@ func (p *pipeline) run(ctx context.Context, q *queue) (err error) {
 // learn fits the background of the frames that wait, and measures the noise and shadows around it.
 func (p *pipeline) learn(ctx context.Context, frames [][]byte) (*background, error) {
 	w := window{first: p.summary.Frames, frames: frames, history: p.history}
-	for i, n := 0, min(sampleCount-len(p.history), len(frames)); i < n; i++ {
+	for i, n := 0, min(p.samples-len(p.history), len(frames)); i < n; i++ {
 		at := i * (len(frames) - 1) / max(n-1, 1)
 		w.samples = append(w.samples, sample{w.first + at, frames[at]})
 	}
@@ -165,7 +173,7 @@ func (p *pipeline) retire(q *queue, frame sample, keep bool) {
 		q.release(frame.pixels)
 		return
 	}
-	if len(p.history) == historyLength {
+	if len(p.history) == p.kept {
 		q.release(p.history[0].pixels)
 		p.history = p.history[1:]
 	}

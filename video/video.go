@@ -106,7 +106,7 @@ func Separate(ctx context.Context, r Reader, o Options, emit func(*Frame) error)
 	if err != nil {
 		return nil, err
 	}
-	q := startQueue(ctx, r, p.window+historyLength)
+	q := startQueue(ctx, r, p.window+p.kept)
 	defer q.stop()
 	if err = fault.Guard(func() error { return p.run(ctx, q) }); ctx.Err() != nil {
 		err = ctx.Err()

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func mixAVX2(dst []byte, images [][]byte, patterns *float32) int
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·mixAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
@@ -24,6 +24,7 @@ l1:
 l3:
 	MOVQ         (SI), R8
 	ADDQ         $0x00000048, BX
+	PREFETCHT0   2048(R8)(DX*1)
 	VMOVUPS      (BX), Y3
 	VPMOVZXBD    (R8)(DX*1), Y4
 	VCVTDQ2PS    Y4, Y4
@@ -63,7 +64,7 @@ l2:
 	RET
 
 // func contrast1AVX2(score []byte, shade []byte, frame []byte, background []byte, noise []byte, floor float32, scale float32, darker float32, brighter float32, colour float32) int
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·contrast1AVX2(SB), NOSPLIT, $96-152
 	MOVQ         score_base+0(FP), AX
 	MOVQ         shade_base+24(FP), CX
@@ -88,6 +89,8 @@ TEXT ·contrast1AVX2(SB), NOSPLIT, $96-152
 l4:
 	SUBQ         $0x00000008, DI
 	JL           l5
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2048(BX)
 	VPMOVZXBD    (DX), Y0
 	VCVTDQ2PS    Y0, Y0
 	VPMOVZXBD    (BX), Y1
@@ -159,7 +162,7 @@ l5:
 	RET
 
 // func contrast3AVX2(score []byte, shade []byte, frame []byte, background []byte, noise []byte, floor float32, scale float32, darker float32, brighter float32, colour float32) int
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·contrast3AVX2(SB), NOSPLIT, $352-152
 	MOVQ         score_base+0(FP), AX
 	MOVQ         shade_base+24(FP), CX
@@ -228,6 +231,8 @@ TEXT ·contrast3AVX2(SB), NOSPLIT, $352-152
 l6:
 	SUBQ         $0x00000008, DI
 	JL           l7
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2048(BX)
 	VMASKMOVPS   (DX), Y0, Y1
 	VMOVUPS      128(SP), Y2
 	VPERMD       Y1, Y2, Y1
@@ -516,7 +521,7 @@ l17:
 	RET
 
 // func mixAVX512(dst []byte, images [][]byte, patterns *float32) int
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mixAVX512(SB), NOSPLIT, $0-64
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
@@ -535,6 +540,7 @@ l1:
 l3:
 	MOVQ        (SI), R8
 	ADDQ        $0x00000048, BX
+	PREFETCHT0  2048(R8)(DX*1)
 	VMOVUPS     (BX), Z3
 	VPMOVZXBD   (R8)(DX*1), Z4
 	VCVTDQ2PS   Z4, Z4
@@ -571,7 +577,7 @@ l2:
 	RET
 
 // func contrast1AVX512(score []byte, shade []byte, frame []byte, background []byte, noise []byte, floor float32, scale float32, darker float32, brighter float32, colour float32) int
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·contrast1AVX512(SB), NOSPLIT, $0-152
 	MOVQ         score_base+0(FP), AX
 	MOVQ         shade_base+24(FP), CX
@@ -593,6 +599,8 @@ TEXT ·contrast1AVX512(SB), NOSPLIT, $0-152
 l4:
 	SUBQ         $0x00000010, DI
 	JL           l5
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2048(BX)
 	VPMOVZXBD    (DX), Z3
 	VCVTDQ2PS    Z3, Z3
 	VPMOVZXBD    (BX), Z4
@@ -658,7 +666,7 @@ l5:
 	RET
 
 // func contrast3AVX512(score []byte, shade []byte, frame []byte, background []byte, noise []byte, floor float32, scale float32, darker float32, brighter float32, colour float32) int
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·contrast3AVX512(SB), NOSPLIT, $256-152
 	MOVQ         score_base+0(FP), AX
 	MOVQ         shade_base+24(FP), CX
@@ -752,6 +760,8 @@ TEXT ·contrast3AVX512(SB), NOSPLIT, $256-152
 l6:
 	SUBQ         $0x00000010, DI
 	JL           l7
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2048(BX)
 	VMOVUPS.Z    (DX), K1, Z7
 	VPERMD       Z7, Z3, Z7
 	VPSHUFB      Z4, Z7, Z8

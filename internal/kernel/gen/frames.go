@@ -19,7 +19,8 @@ func init() {
 	}
 }
 
-const sliceHeader = 24 // bytes
+// Sizes in bytes. The processor's own prefetching stops at the end of a page.
+const sliceHeader, prefetchDistance = 24, 2048
 
 // strides emits body for each whole group of width elements among n, and returns the number covered.
 func (v *vector) strides(n reg.Register, width int, body func(index reg.Register)) reg.Register {
@@ -88,6 +89,7 @@ func mix(v *vector) {
 		sums := []reg.VecVirtual{weights(0), weights(1), weights(2)}
 		v.eachSlice("images", func(image reg.Register) {
 			v.ADDQ(operand.U32(patternBytes), patterns)
+			v.PREFETCHT0(byteAt(image, i, prefetchDistance))
 			for way, sum := range sums {
 				v.fma(sum, weights(way), v.bytesAsFloats(byteAt(image, i, way*v.lanes())))
 			}
@@ -148,6 +150,9 @@ func contrast(v *vector, colours int) {
 	pedestal, scoreUnit, shadeUnit := v.onStack(v.constant(16)), v.onStack(v.constant(32)), v.onStack(v.constant(128))
 	loadColours := v.colourLoader(colours)
 	done := v.strides(v.length("score"), v.lanes(), func(i reg.Register) {
+		for _, ahead := range []reg.Register{frame, background} {
+			v.PREFETCHT0(operand.Mem{Base: ahead, Disp: prefetchDistance})
+		}
 		x, b := loadColours(operand.Mem{Base: frame}), loadColours(operand.Mem{Base: background})
 		length, along, total := v.zero(), v.zero(), v.zero()
 		for c := range colours {

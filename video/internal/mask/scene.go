@@ -58,7 +58,7 @@ func (s *Scene) Learn(ctx context.Context, samples [][]byte, hidden []byte, rend
 	s.poolNoise(s.distances[:len(samples)], hidden)
 
 	var census shadeCensus
-	const every = 2
+	every := min(1+s.shape.Scale(), 4) // larger frames hold more evidence
 	err = parallel.Ordered(ctx, (len(samples)+every-1)/every, func(worker, i int) (shadeCensus, error) {
 		w := s.worker(worker)
 		err := render(worker, i*every, w.background)

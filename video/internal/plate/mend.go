@@ -67,6 +67,9 @@ func (f *Fitter) witnessed(ghost *mask.Ghost, picture, plate []byte, samples [][
 	}
 	gap := distance(gather(nil, plate, pixels, colours))
 	for k, member := range g.members {
+		if g.relight[k].weights[0][1] < 0.9 && f.blownOut(ghost, samples[member]) {
+			continue
+		}
 		values := gather(nil, samples[member], pixels, colours)
 		if g.relight[k].apply(values, values); 4*distance(values) < gap {
 			witnesses++
@@ -75,10 +78,10 @@ func (f *Fitter) witnessed(ghost *mask.Ghost, picture, plate []byte, samples [][
 	return witnesses >= min(smallestGroup, len(g.members)/4)
 }
 
-// blownOut reports whether most of the region is clipped in one of the plates. It then looks smooth for want of range.
-func (f *Fitter) blownOut(ghost *mask.Ghost, plates ...[]byte) bool {
-	return slices.ContainsFunc(plates, func(plate []byte) bool {
-		values := gather(nil, plate, ghost.Sample(), f.shape.Colours)
+// blownOut reports whether most of the region is clipped in one of the pictures. It then looks smooth for want of range.
+func (f *Fitter) blownOut(ghost *mask.Ghost, pictures ...[]byte) bool {
+	return slices.ContainsFunc(pictures, func(picture []byte) bool {
+		values := gather(nil, picture, ghost.Sample(), f.shape.Colours)
 		return len(values) < 2*len(slices.DeleteFunc(values, func(value byte) bool { return value < brightest }))
 	})
 }
