@@ -19,6 +19,9 @@ const (
 	longestIdentity = 4096
 )
 
+// profileNames names the arrays of robust.Noise.Profiles.
+var profileNames = []string{"slice_scales", "slice_units", "slice_baselines"}
+
 func integers(values ...int) tensor.Source {
 	d := tensor.New[int64](len(values))
 	for i, value := range values {
@@ -56,9 +59,10 @@ func (m *Model) Arrays() []format.Named {
 	add("format_version", integer(formatVersion))
 	add("noise_level", floats([]float64{m.Noise.Level}))
 	add("signal_level", floats([]float64{m.Noise.Signal}))
-	scales := slices.Concat(m.Noise.Scales...)
-	add("slice_scales", floats(scales, len(scales)))
-	add("slice_units", floats(slices.Concat(m.Noise.Units...), len(scales)))
+	for i, p := range m.Noise.Profiles() {
+		values := slices.Concat(*p...)
+		add(profileNames[i], floats(values, len(values)))
+	}
 	if slices.ContainsFunc(m.labelKeys, func(key int) bool { return key != 0 }) {
 		add("label_keys", integers(m.labelKeys...))
 	}
@@ -171,7 +175,9 @@ func (r *modelReader) model() *Model {
 	m.Tucker = r.tucker(shape)
 	m.Noise.Level, m.Noise.Signal = r.array("noise_level", 1).Data[0], r.array("signal_level", 1).Data[0]
 	r.require(m.Noise.Level > 0 && m.Noise.Signal >= 0, "noise_level")
-	m.Noise.Scales, m.Noise.Units = r.perSlice("slice_scales", shape), r.perSlice("slice_units", shape)
+	for i, p := range m.Noise.Profiles() {
+		*p = r.perSlice(profileNames[i], shape)
+	}
 	if r.file.Has("label_keys") {
 		m.labelKeys = r.integers("label_keys", len(m.Shape))
 	}

@@ -98,18 +98,17 @@ func (j *job) finish(ctx context.Context, s *solution) (*Result, error) {
 	r := &Result{Summary: Summary{
 		Method: j.name, Shape: j.plan.shape, Axes: j.plan.groups, Rank: s.Model.Rank(), SampleAxis: j.plan.groups[j.plan.sampleAxis][0],
 		Noise: a.Residual * a.Noise.Signal * p.unit, Residual: a.Residual, OutlierShare: a.Outliers, MissingShare: a.Missing,
-		EntriesChecked: a.Checked, Incoherence: robust.Incoherence(s.Model), Sparsity: a.Outliers,
+		EntriesChecked: a.Checked, Sparsity: a.Outliers,
 		Unobserved: j.slices(a.Unobserved), Unmatched: j.slices(a.Unmatched), RankCurve: s.curve,
 		Objective: times(s.objective, p.unit), UpperBound: times(s.upperBound, p.unit), Optimal: s.optimal,
 		Stop: s.Stop, Iterations: s.Iterations,
 		History: slices.DeleteFunc(s.History, func(value float64) bool { return math.IsNaN(value - value) }),
 	}}
-	if math.IsNaN(r.Incoherence) {
-		return nil, errors.New("the fit overflowed: some entries are too large beside the rest; method auto treats them as outliers")
-	}
 	r.Verdict, r.Reason = j.judge(&r.Summary, a)
-
 	var err error
+	if r.Incoherence, err = robust.Incoherence(s.Model); err != nil {
+		return nil, err
+	}
 	if r.Split, err = j.model(s, a).split(j.x, j.arrangement, &p.Options); err != nil {
 		return nil, err
 	}

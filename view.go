@@ -128,10 +128,9 @@ func (v view) adopt(model *tucker.Model, other view) *tucker.Model {
 
 // adoptNoise does for the slices of a noise what adopt does for a model's.
 func (v view) adoptNoise(n robust.Noise, other view) robust.Noise {
-	n.Scales, n.Units = slices.Clone(n.Scales), slices.Clone(n.Units)
 	for k := range v.groups {
 		if indices := v.indicesIn(other, k); indices != nil {
-			n.Scales[k], n.Units[k] = tensor.Permute(n.Scales[k], indices), tensor.Permute(n.Units[k], indices)
+			n = n.Pick(k, indices)
 		}
 	}
 	return n

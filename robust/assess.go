@@ -39,13 +39,28 @@ type Noise struct {
 	// Signal is the root mean square of the low-rank part, in the unit of Level.
 	Signal float64
 	Scales [][]float64
-	// Units holds, for each slice, the part of its scale that comes with the size of its values.
+	// Units holds the unit of each slice: 1, unless its values are on another scale than the rest.
 	Units [][]float64
+	// Baselines holds the scale at which each slice would score 1.
+	Baselines [][]float64
 }
+
+// Profiles returns the fields that hold a number for each slice of each axis.
+func (n *Noise) Profiles() []*[][]float64 { return []*[][]float64{&n.Scales, &n.Units, &n.Baselines} }
 
 // Transposed returns the noise whose axis k is axis order[k] of n.
 func (n Noise) Transposed(order []int) Noise {
-	n.Scales, n.Units = tensor.Permute(n.Scales, order), tensor.Permute(n.Units, order)
+	for _, p := range n.Profiles() {
+		*p = tensor.Permute(*p, order)
+	}
+	return n
+}
+
+// Pick returns the noise of the slices with the given indices along an axis.
+func (n Noise) Pick(axis int, indices []int) Noise {
+	for _, p := range n.Profiles() {
+		*p = pickSlices(*p, axis, indices)
+	}
 	return n
 }
 
@@ -102,7 +117,7 @@ func (d *data) assess(ctx context.Context, c *candidate, known profile) (Assessm
 // exactNoise returns the noise whose threshold is the limit of a match.
 func (d *data) exactNoise(c *candidate) Noise {
 	units := build(d.shape, d.units.at)
-	return Noise{Level: max(matchWidth*d.tolerance*c.signal/Threshold, tiny), Signal: c.signal, Scales: units, Units: units}
+	return Noise{Level: max(matchWidth*d.tolerance*c.signal/Threshold, tiny), Signal: c.signal, Scales: units, Units: units, Baselines: units}
 }
 
 // assessNoise measures the dense residual of a model that is not exact. Known scales are kept.
@@ -125,10 +140,19 @@ func (d *data) assessNoise(ctx context.Context, model *tucker.Model, a *Assessme
 	a.Residual, a.Checked = n.level/max(n.signal, tiny), s.entries()
 	a.Noise = Noise{Level: n.level, Signal: n.signal,
 		Scales: build(d.shape, func(k, i int) float64 { return d.units.at(k, i) * n.scales[k][i] }),
-		Units: build(d.shape, func(k, i int) float64 {
-			return d.units.at(k, i) * math.Pow(min(max(n.scales[k][i], min(1, n.sizes[k][i])), max(1, n.sizes[k][i])), tune("EXCUSE", 1))
-		}),
+		Units:  a.Noise.Units,
 	}
+	novelty := make(profile, len(d.shape))
+	if known == nil { // new samples had no part in the model, so their residuals say it all
+		if novelty, err = novelties(model, n.level); err != nil {
+			return err
+		}
+	}
+	// A slice may be as much noisier, or quieter, as its signal is stronger or weaker.
+	a.Noise.Baselines = build(d.shape, func(k, i int) float64 {
+		size := n.sizes[k][i]
+		return d.units.at(k, i) * min(max(n.scales[k][i], min(1, size)), max(1, size)) / novelty.at(k, i)
+	})
 	var observed, beyond, residual, size float64
 	n.low.visit(1<<15, func(mode, at int) {
 		f := &s[mode]

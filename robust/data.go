@@ -27,7 +27,7 @@ type data struct {
 	// observed is the share of entries that are not missing.
 	observed  float64
 	tolerance float64
-	rng       *rand.Rand
+	rng *rand.Rand
 }
 
 func newData(x tensor.Source, s Settings, stream uint64) *data {
@@ -55,6 +55,10 @@ func (p profile) at(axis, i int) float64 {
 	return p[axis][i]
 }
 
+func (p profile) allOnes() bool {
+	return !slices.ContainsFunc(p, func(numbers []float64) bool { return numbers != nil })
+}
+
 // build returns the profile of a shape that has the given number for each slice.
 func build(shape []int, number func(axis, i int) float64) profile {
 	p := make(profile, len(shape))
@@ -80,7 +84,7 @@ func (d *data) across(p profile, position, except int) float64 {
 
 // scaled returns the model with each slice multiplied by its number to the power 1 or -1.
 func scaled(model *tucker.Model, p profile, power float64) *tucker.Model {
-	if !slices.ContainsFunc(p, func(numbers []float64) bool { return numbers != nil }) {
+	if p.allOnes() {
 		return model
 	}
 	model = model.Clone()

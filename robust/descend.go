@@ -31,8 +31,10 @@ type descent struct {
 	pass Pass
 	// only, unless negative, is the one axis whose coefficients may change.
 	only int
-	// precision is the share of the residuals' energy below which a step's promised gain ends the descent.
-	precision float64
+	// negligible times the total weight is the gain at which the descent ends.
+	negligible float64
+	// ridge, unless nil, penalises the square of each parameter.
+	ridge []float64
 }
 
 // descend takes up to the given number of steps, and reports whether it converged.
@@ -46,7 +48,7 @@ func (d *descent) descend(ctx context.Context, model *tucker.Model, steps int, e
 	for range steps {
 		direction := d.direction(at, moves)
 		gain := kernel.Dot(direction, at.descent)
-		if !(gain > d.precision*d.energy(at)) {
+		if !(gain > d.negligible*sum(at.weights[0])) {
 			return at.model, true, nil
 		}
 		var next *point
@@ -72,21 +74,6 @@ func (d *descent) descend(ctx context.Context, model *tucker.Model, steps int, e
 	return at.model, false, nil
 }
 
-// energy returns about the weighted sum of the inliers' squared residuals, which the loss overstates by the outliers'.
-func (d *descent) energy(at *point) float64 {
-	energy := 1 / (cutWidth * cutWidth)
-	total := sum(at.weights[0])
-	for k, weights := range at.weights {
-		mean := 0.0
-		for i, weight := range weights {
-			inverse := d.pass.Inverse[k][i] * d.units.at(k, i)
-			mean += weight / total / (inverse * inverse)
-		}
-		energy *= mean
-	}
-	return energy * total
-}
-
 func sum(values []float64) (total float64) {
 	for _, value := range values {
 		total += value
@@ -102,15 +89,18 @@ func flat(model *tucker.Model) []float64 {
 	return values
 }
 
-// evaluate runs the pass, which reads the tensor in its original units.
 func (d *descent) evaluate(ctx context.Context, like *tucker.Model, values []float64) (*point, error) {
 	at, pass := &point{model: unflatten(like, values), values: values}, d.pass
-	pass.Model = scaled(at.model, d.units, 1)
+	pass.Model = at.model
 	sums, err := pass.Sum(ctx, d.x)
 	if err != nil {
 		return nil, err
 	}
-	at.loss, at.descent, at.weights = sums.Loss, flat(scaled(sums.Descent, d.units, 1)), sums.Weights
+	at.loss, at.descent, at.weights = sums.Loss, flat(sums.Descent), sums.Weights
+	for i, ridge := range d.ridge {
+		at.loss += ridge * values[i] * values[i]
+		at.descent[i] -= ridge * values[i]
+	}
 	return at, nil
 }
 
@@ -149,7 +139,7 @@ func newMetric(at *point, only int) *metric {
 	m := &metric{model: model, only: only, total: max(sum(at.weights[0]), tiny*tiny),
 		inverseGram: make([]tensor.Matrix, order), inverseDesign: make([]tensor.Matrix, order)}
 	shares := build(model.Shape(), func(k, i int) float64 { return at.weights[k][i] / m.total })
-	m.inverseShare = build(model.Shape(), func(k, i int) float64 { return 1 / max(shares[k][i], 1e-9/float64(len(shares[k]))) })
+	m.inverseShare = build(model.Shape(), func(k, i int) float64 { return 1 / max(shares[k][i], 1e-30) })
 	grams := make([]tensor.Matrix, order)
 	for k, factor := range model.Factors {
 		if !factor.IsZero() {

@@ -50,6 +50,18 @@ func (g grid) spread(p profile, first float64, combine func(a, b float64) float6
 	return rows, cols
 }
 
+// multiplied stores the block's values times a profile in dst, and returns that.
+func (g grid) multiplied(dst, values []float64, p profile, buf *tensor.Buffer) []float64 {
+	rows, cols := g.spread(p, 1, times, buf)
+	clear(dst)
+	for i, number := range rows {
+		row := dst[i*g.cols:][:g.cols]
+		kernel.SubtractProduct(row, values[i*g.cols:], cols)
+		kernel.Scale(row, -number, row)
+	}
+	return dst
+}
+
 // margins turns sums over the rows and over the columns into sums over each slice of the block.
 func (g grid) margins(rows, cols []float64) profile {
 	sums := make(profile, len(g.Shape))

@@ -14,12 +14,16 @@ import (
 type noise struct {
 	level  float64
 	scales profile
+	// common is the deviation were all slices alike.
+	common float64
 	// sizes holds the model's magnitude in each slice, relative to the median slice's.
 	sizes profile
 	// signal is the model's root mean square.
 	signal float64
 	// inliers is the share of the significant entries that the level describes.
 	inliers float64
+	// clumped is set where outliers gather in some fibres, as missed structure would and scattered errors would not.
+	clumped bool
 	// low holds the model's values on the sample.
 	low sample
 }
@@ -38,15 +42,42 @@ func (d *data) measureNoise(ctx context.Context, model *tucker.Model, s sample, 
 		return nil, err
 	}
 	n := &noise{low: low, scales: make(profile, len(s)), sizes: make(profile, len(s))}
-	copy(n.scales, known)
 	d.measureLevel(n, s, low, fitted)
+	n.common = n.level
+	copy(n.scales, known)
 	for k := range s {
 		if err := d.measureSlices(ctx, n, s[k], low[k], n.scales[k] == nil); err != nil {
 			return nil, err
 		}
 	}
 	d.measureLevel(n, s, low, fitted)
+	n.clumped = d.clumped(n, s)
 	return n, nil
+}
+
+// clumped reports whether the number of outliers varies between fibres far more than chance would have it.
+func (d *data) clumped(n *noise, s sample) bool {
+	const probes, longest = 1 << 15, 1024
+	for k, f := range s {
+		var counts, seen []float64
+		length := min(f.values.Cols, longest)
+		for j := 0; j < len(f.starts); j += 1 + len(f.starts)*length/probes {
+			limit, fits := Threshold*n.level*d.across(n.scales, f.starts[j], k), n.low[k].values.Row(j)
+			beyond, observed := 0, 0
+			for i, value := range f.values.Row(j)[:length] {
+				beyond, observed = beyond+count(math.Abs(value-fits[i]) > limit*n.scales[k][i]), observed+count(!math.IsNaN(value))
+			}
+			counts, seen = append(counts, float64(beyond)), append(seen, float64(observed))
+		}
+		share, spread := sum(counts)/max(sum(seen), 1), 0.0
+		for j, beyond := range counts {
+			spread += (beyond - share*seen[j]) * (beyond - share*seen[j])
+		}
+		if share > 1e-3 && spread > (1.5+4/math.Sqrt(float64(len(counts))))*share*(1-share)*sum(seen) {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *data) measureLevel(n *noise, s, low sample, fitted float64) {
@@ -149,7 +180,7 @@ func (d *data) measureSlices(ctx context.Context, n *noise, f, low fibres, withS
 		n.scales[f.mode] = shrink(quantiles, counts, (1-q)/q, 0.01*d.tolerance*n.signal)
 		for i, scale := range n.scales[f.mode] {
 			// A fit can match a few of a slice's entries far better than the rest, so only a weak signal lowers a scale much.
-			n.scales[f.mode][i] = max(scale, tune("LOW", 0.5)*min(1, sizes[i]))
+			n.scales[f.mode][i] = max(scale, 0.5*min(1, sizes[i]))
 		}
 	}
 	return err

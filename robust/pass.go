@@ -11,11 +11,15 @@ import (
 	"github.com/tensift/tensift/tucker"
 )
 
-// Pass is one sum over every entry: of the loss p·e²/(1 + (e·inverse)²) of its residual e, and of its gradient.
-// An entry's p and inverse are the products of those of its slices.
+// Pass is one sum over every entry: of the loss of kernel.Bounded, and of its gradient.
 type Pass struct {
-	Model              *tucker.Model
-	Inverse, Precision [][]float64
+	Model *tucker.Model
+	// These hold a number for each slice. Their products are 1 over the width of an entry's loss, and its multiplier.
+	Inverse, Importance [][]float64
+	// Tail is the weight of a second loss, three times as wide.
+	Tail float64
+	// Gain, unless nil, multiplies the entries, to put them in the units of the model.
+	Gain [][]float64
 	// Codes, unless nil, holds out each entry whose slices' codes add up to a multiple of Folds.
 	Codes [][]float64
 	Folds int
@@ -39,7 +43,7 @@ func (p *Pass) Block(b tensor.Block) *Pass {
 		}
 		return cut
 	}
-	return &Pass{p.Model.Block(b), part(p.Inverse), part(p.Precision), part(p.Codes), p.Folds}
+	return &Pass{p.Model.Block(b), part(p.Inverse), part(p.Importance), p.Tail, part(p.Gain), part(p.Codes), p.Folds}
 }
 
 // Zero returns the sums of no entries.
@@ -89,8 +93,8 @@ func (p *Pass) Sum(ctx context.Context, x tensor.Source) (*Sums, error) {
 
 // passWork is one thread's scratch space.
 type passWork struct {
-	forward                            [tensor.MaxOrder]tensor.Buffer
-	inverse, precision, codes, weights tensor.Buffer
+	forward                                    [tensor.MaxOrder]tensor.Buffer
+	gained, inverse, importance, codes, weights tensor.Buffer
 }
 
 // sum expands the model over a block, one mode at a time, and takes the weighted residuals back along the same chain.
@@ -123,11 +127,14 @@ func (w *passWork) sum(p *Pass, b tensor.Block, values []float64, storage *tenso
 
 // weigh replaces low by the weighted residuals.
 func (w *passWork) weigh(p *Pass, g grid, low, values []float64) *Sums {
+	if p.Gain != nil {
+		values = g.multiplied(w.gained.Take(len(values)), values, p.Gain, &w.inverse)
+	}
 	var columns kernel.Columns
-	var inverse, precision, codes []float64
+	var inverse, importance, codes []float64
+	importance, columns.Importance = g.spread(p.Importance, 1, times, &w.importance)
 	inverse, columns.Inverse = g.spread(p.Inverse, 1, times, &w.inverse)
-	precision, columns.Precision = g.spread(p.Precision, 1, times, &w.precision)
-	columns.Codes = columns.Precision // never negative, so with no codes no entry is left out
+	columns.Codes = columns.Inverse // never negative, so with no codes no entry is left out
 	if p.Codes != nil {
 		codes, columns.Codes = g.spread(p.Codes, 0, func(a, b float64) float64 { return float64(int(a+b) % p.Folds) }, &w.codes)
 	}
@@ -141,7 +148,7 @@ func (w *passWork) weigh(p *Pass, g grid, low, values []float64) *Sums {
 			code = float64((p.Folds - int(codes[i])) % p.Folds)
 		}
 		var loss float64
-		loss, weights[i] = kernel.Bounded(low[i*g.cols:][:g.cols], values[i*g.cols:], &columns, inverse[i], precision[i], code)
+		loss, weights[i] = kernel.Bounded(low[i*g.cols:][:g.cols], values[i*g.cols:], &columns, inverse[i], importance[i], code, p.Tail)
 		sums.Loss += loss
 	}
 	sums.Weights = g.margins(weights[:g.rows], columns.Weights)

@@ -2,7 +2,6 @@ package robust
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/tensor"
@@ -37,7 +36,7 @@ func Project(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise,
 	if err != nil {
 		return nil, err
 	}
-	r := refinement{data: f.data, sample: sample, only: axis, slack: 1, known: known}
+	r := refinement{data: f.data, sample: sample, only: axis, slack: 1, cut: cutWidth, known: known}
 	c, err := f.converge(ctx, r, scaled(model, f.units, -1))
 	if err != nil {
 		return nil, err
@@ -46,12 +45,11 @@ func Project(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise,
 	if err != nil {
 		return nil, err
 	}
-	scales, units := slices.Clone(n.Scales), slices.Clone(n.Units)
-	scales[axis], units[axis] = slices.Clone(a.Noise.Scales[axis]), slices.Repeat([]float64{1}, f.shape[axis])
-	for i := range scales[axis] {
-		units[axis][i] = a.Noise.Units[axis][i]
-		scales[axis][i] *= max(1, a.Noise.Level/n.Level)
+	measured := a.Noise
+	measured.Scales = build(f.shape, func(k, i int) float64 { return a.Noise.Scales[k][i] * max(1, a.Noise.Level/n.Level) })
+	for i, p := range n.Profiles() { // Transposed has copied these
+		(*p)[axis] = (*measured.Profiles()[i])[axis]
 	}
-	a.Noise = Noise{Level: n.Level, Signal: n.Signal, Scales: scales, Units: units}
+	a.Noise = n
 	return f.result(scaled(c.model, f.units, 1), c, a, order), nil
 }

@@ -19,12 +19,9 @@ type RankPoint struct {
 
 // aligned returns the model with orthonormal factors, whose columns are in falling order of the core's energy.
 func aligned(model *tucker.Model) (*tucker.Model, error) {
-	model = &tucker.Model{Core: model.Core, Factors: slices.Clone(model.Factors)}
-	model.Orthonormalize()
+	model = orthonormal(model)
 	for k, factor := range model.Factors {
-		gram := linalg.New(factor.Cols, factor.Cols)
-		tensor.AddModeGram(gram, model.Core, model.Core, k)
-		_, vectors, err := linalg.Eigen(gram)
+		_, vectors, err := linalg.Eigen(coreGram(model, k))
 		if err != nil {
 			return nil, err
 		}
@@ -84,6 +81,18 @@ type judge struct {
 	// at lists the usable entries of each mode's fibres, and values holds them all, within bounds.
 	at     [][]int
 	values []float64
+	// weights, unless nil, multiplies each entry's error.
+	weights []float64
+}
+
+// weigh makes each entry count as much as a profile says.
+func (j *judge) weigh(d *data, p profile) {
+	j.weights = j.weights[:0]
+	for k, places := range j.at {
+		for _, at := range places {
+			j.weights = append(j.weights, d.across(p, d.position(&j.sample[k], at), -1))
+		}
+	}
 }
 
 func newJudge(s sample, signal float64) *judge {
@@ -110,6 +119,9 @@ func (j *judge) errors(ctx context.Context, model *tucker.Model) ([]float64, err
 			errors = append(errors, math.Abs(j.values[len(errors)]-low[k].values.Data[at]))
 		}
 	}
+	for i, weight := range j.weights {
+		errors[i] *= weight
+	}
 	return errors, nil
 }
 
@@ -130,7 +142,7 @@ func worse(errors, best []float64, slack float64) bool {
 	for i, e := range errors {
 		excess, squares = excess+e-best[i], squares+(e-best[i])*(e-best[i])
 	}
-	return excess > max(slack*float64(len(errors)), tune("SE", 0.5)*math.Sqrt(squares))
+	return excess > max(slack*float64(len(errors)), 0.5*math.Sqrt(squares))
 }
 
 // choice is a model with its errors, and the curve on which it lies.
@@ -211,9 +223,7 @@ func (d *data) keep(s sample, h *holdout, held bool) sample {
 func balanced(model *tucker.Model) bool {
 	const fair = 1e-3
 	for k, rank := range model.Core.Shape {
-		gram := linalg.New(rank, rank)
-		tensor.AddModeGram(gram, model.Core, model.Core, k)
-		values, _, err := linalg.Eigen(gram)
+		values, _, err := linalg.Eigen(coreGram(model, k))
 		if err != nil || values[rank-1] <= fair*values[0] {
 			return false
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // loose is the slack of a fit that another will follow.
-var loose = tune("LOOSE", 10)
+const loose = 100
 
 // refineAt fits all entries at a given rank. Without a usable start it raises the rank in stages, since each stage
 // unmasks outliers that would draw the next.
@@ -19,7 +19,7 @@ func (f *fitter) refineAt(ctx context.Context, start *candidate, rank []int) (*c
 	if err != nil {
 		return nil, err
 	}
-	r := refinement{data: f.data, sample: s, only: -1, slack: loose}
+	r := refinement{data: f.data, sample: s, only: -1, slack: loose, cut: cutWidth}
 	model := f.startOrSeed(start, s)
 	for unattained(model, rank) {
 		fitted, n, _, err := r.run(ctx, model, &f.journal)
@@ -28,13 +28,13 @@ func (f *fitter) refineAt(ctx context.Context, start *candidate, rank []int) (*c
 		}
 		next := fitted.Rank()
 		for k := range next {
-			next[k] = min(int(tune("STAGE", 4))*next[k], rank[k])
+			next[k] = min(4*next[k], rank[k])
 		}
-		if model, err = f.grow(ctx, fitted, s, 3*n.level, feasible(next, f.shape)); err != nil {
+		if model, err = f.grow(ctx, fitted, s, 3*n.common, feasible(next, f.shape)); err != nil {
 			return nil, err
 		}
 	}
-	return f.finish(ctx, model, s)
+	return f.finish(ctx, model, s, cutWidth)
 }
 
 // drawForNoise returns the sample on which a refinement measures its noise.
@@ -43,7 +43,7 @@ func (d *data) drawForNoise(ctx context.Context) (sample, error) {
 }
 
 func (f *fitter) startOrSeed(start *candidate, s sample) *tucker.Model {
-	if start != nil && start.informative() && tune("COLD", 0) == 0 {
+	if start != nil && start.informative() {
 		return start.model
 	}
 	ones := slices.Repeat([]int{1}, len(f.shape))
@@ -51,9 +51,9 @@ func (f *fitter) startOrSeed(start *candidate, s sample) *tucker.Model {
 }
 
 // finish refines a model to the end, and checks it.
-func (f *fitter) finish(ctx context.Context, model *tucker.Model, s sample) (*candidate, error) {
+func (f *fitter) finish(ctx context.Context, model *tucker.Model, s sample, cut float64) (*candidate, error) {
 	attempt := func(model *tucker.Model) (*candidate, error) {
-		return f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1}, model)
+		return f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cut}, model)
 	}
 	c, err := attempt(model)
 	if err != nil || !c.exact && c.level > 1e-3*c.signal {
@@ -78,57 +78,107 @@ func (f *fitter) converge(ctx context.Context, r refinement, model *tucker.Model
 	return c, err
 }
 
-// search chooses the rank by the error on held-out entries: it fits a higher rank to the rest, prunes that, and goes
-// on while the error falls. Then it fits the chosen rank to all entries.
-func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, error) {
+// trial fits models to all but some held-out entries, and judges them on those.
+type trial struct {
+	*fitter
+	refinement refinement
+	held       sample
+	judge      *judge
+	curve      []RankPoint
+}
+
+func (f *fitter) newTrial(ctx context.Context, s sample) (*trial, error) {
 	const judged = 1 << 19
-	s, err := f.drawForNoise(ctx)
-	if err != nil {
-		return nil, err
-	}
 	fresh, err := f.drawScattered(ctx, func(k int) int { return max(2, judged/len(f.shape)/f.shape[k]) })
 	if err != nil {
 		return nil, err
 	}
-	held := f.newHoldout(int(tune("FOLDS", 8)))
-	r := refinement{data: f.data, sample: f.keep(s, held, false), held: held, only: -1, slack: loose}
-	var j *judge
-	var best choice
-	var curve []RankPoint
-	model := f.startOrSeed(start, s)
-	for misses := 0; ; {
-		fitted, n, _, err := r.run(ctx, model, &f.journal)
-		if err != nil {
-			return nil, err
-		}
-		if j == nil {
-			j = newJudge(f.keep(fresh, held, true), n.signal)
-		}
-		slack := max(tune("SLACK", 1e-3)*n.level, f.tolerance*n.signal)
-		next, err := j.prune(ctx, fitted, slack)
-		if err != nil {
-			return nil, err
-		}
-		debug("search", fitted.Rank(), "->", next.model.Rank(), mean(next.errors), "level", n.level, len(f.history))
-		curve = append(curve, next.curve...)
-		from := next.model
-		if best.model == nil || worse(best.errors, next.errors, tune("GAIN", 5)*slack) {
-			best, misses = next, 0
-		} else if misses++; misses >= f.patience() {
-			break
-		} else {
-			from = fitted
-		}
-		wider := f.wider(from.Rank())
-		if n.level <= f.tolerance*n.signal || f.spent() || !unattained(from, wider) {
-			break
-		}
-		if model, err = f.grow(ctx, from, r.sample, 3*n.level, wider); err != nil {
-			return nil, err
+	h := f.newHoldout(8)
+	r := refinement{data: f.data, sample: f.keep(s, h, false), held: h, only: -1, slack: loose}
+	return &trial{fitter: f, refinement: r, held: f.keep(fresh, h, true)}, nil
+}
+
+// outcome is a fit at a cut, and its best truncation.
+type outcome struct {
+	choice
+	fitted *tucker.Model
+	noise  *noise
+	cut    float64
+}
+
+// try grows a model to a rank and fits it, at a cut. Level is that of the model's residual.
+func (t *trial) try(ctx context.Context, model *tucker.Model, level float64, rank []int, cut float64) (o outcome, err error) {
+	if unattained(model, rank) {
+		if model, err = t.grow(ctx, model, t.refinement.sample, cut/2*level, rank); err != nil {
+			return o, err
 		}
 	}
-	c, err := f.finish(ctx, best.model, s)
-	f.curve = lowestErrors(curve, f.shape)
+	t.refinement.cut, o.cut = cut, cut
+	if o.fitted, o.noise, _, err = t.refinement.run(ctx, model, &t.journal); err != nil {
+		return o, err
+	}
+	if t.judge == nil {
+		t.judge = newJudge(t.held, o.noise.signal)
+		t.judge.weigh(t.data, o.noise.trust())
+	}
+	o.choice, err = t.judge.prune(ctx, o.fitted, max(rankSlack*o.noise.common, t.tolerance*o.noise.signal))
+	t.curve = append(t.curve, o.curve...)
+	debug("search", cut, rank, "->", o.model.Rank(), mean(o.errors), "level", o.noise.common, "clumped", o.noise.clumped, len(t.history))
+	return o, err
+}
+
+// beats reports whether an outcome's held-out error is below another's by more than a share of its noise, and by more than chance.
+func (o outcome) beats(other outcome, share float64) bool {
+	return worse(other.errors, o.errors, share*o.noise.common)
+}
+
+// Differences of held-out error are in units of the noise. A lower rank may lose rankSlack, and a higher one must gain
+// rankGain. Real signals have peaks that a narrow cut takes for outliers and then never fits, so a wider one is tried
+// too. It must gain as much, since it also lets true outliers pull.
+const (
+	rankSlack, rankGain = 0.003, 0.01
+	widening            = 4
+	widestCut           = cutWidth * widening * widening
+)
+
+// search chooses the rank by the error on held-out entries: it fits a higher rank to the rest, prunes that, and goes
+// on while the error falls. Then it fits the chosen rank to all entries.
+func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, error) {
+	s, err := f.drawForNoise(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t, err := f.newTrial(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	model := f.startOrSeed(start, s)
+	best, err := t.try(ctx, model, 0, model.Rank(), cutWidth)
+	if err != nil {
+		return nil, err
+	}
+	for from, misses := best.model, 0; misses < f.patience() && best.noise.common > f.tolerance*best.noise.signal && !f.spent(); {
+		rank := f.wider(from.Rank())
+		next, err := t.try(ctx, from, best.noise.common, rank, best.cut)
+		if err != nil {
+			return nil, err
+		}
+		gained := next.beats(best, rankGain)
+		if next.noise.clumped && best.cut < widestCut {
+			wide, err := t.try(ctx, from, best.noise.common, rank, widening*best.cut)
+			if err != nil {
+				return nil, err
+			}
+			if wide.beats(best, rankGain) && wide.beats(next, rankGain) {
+				next, gained = wide, true
+			}
+		}
+		if from, misses = next.fitted, misses+1; gained {
+			best, from, misses = next, next.model, 0
+		}
+	}
+	c, err := f.finish(ctx, best.model, s, best.cut)
+	f.curve = lowestErrors(t.curve, f.shape)
 	return c, err
 }
 
@@ -138,7 +188,7 @@ func (d *data) patience() int { return 1 + count(d.entries() < 1<<20) }
 // wider returns the next rank to try: half as much again, while the observed entries can determine it.
 func (d *data) wider(rank []int) []int {
 	const largestCore = 1 << 20
-	budget, wider := tune("BUDGET", 0.4)*d.observed*float64(d.entries()), slices.Clone(rank)
+	budget, wider := 0.4*d.observed*float64(d.entries()), slices.Clone(rank)
 	for range slices.Max(rank)/2 + 1 {
 		next := slices.Clone(wider)
 		for k, r := range rank {

@@ -30,7 +30,7 @@ func (t Tallies) Add(b tensor.Block, part Tallies) {
 func (p *Pass) Pick(axis int, indices []int) *Pass {
 	picked := *p
 	picked.Model = p.Model.Pick(axis, indices)
-	for _, numbers := range []*[][]float64{&picked.Inverse, &picked.Precision, &picked.Codes} {
+	for _, numbers := range []*[][]float64{&picked.Inverse, &picked.Importance, &picked.Gain, &picked.Codes} {
 		*numbers = pickSlices(*numbers, axis, indices)
 	}
 	return &picked

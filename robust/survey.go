@@ -78,8 +78,8 @@ func (t tallies) where(test func(axis, i int) bool) [][]int {
 
 // SliceScore says how badly one slice fits.
 type SliceScore struct {
-	// Score is the mean size of the slice's residuals over that of noise alone, so 1 for a clean slice. It is NaN where
-	// nothing was observed.
+	// Score is the mean size of the slice's residuals over that of noise alone, so about 1 for a clean slice. It rises
+	// where the model fits the slice only by giving it directions of its own, and is NaN where nothing was observed.
 	Score              float64
 	Outliers, Observed int
 }
@@ -92,7 +92,7 @@ func Scores(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) 
 	scores := make([][]SliceScore, len(order))
 	for k, seen := range t.seen {
 		for i, observed := range seen {
-			deviations := Threshold * t.size[k][i] / observed * n.Scales[k][i] / n.Units[k][i]
+			deviations := Threshold * t.size[k][i] / observed * n.Scales[k][i] / n.Baselines[k][i]
 			scores[k] = append(scores[k], SliceScore{deviations / math.Sqrt(2/math.Pi), int(t.beyond[k][i]), int(observed)})
 		}
 	}

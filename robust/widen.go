@@ -48,7 +48,7 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	if err != nil {
 		return nil, err
 	}
-	wide, err := f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, first: size}, grown)
+	wide, err := f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cutWidth, first: size}, grown)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	if err != nil {
 		return nil, err
 	}
-	if wide, err = f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1}, pruned.model); err != nil {
+	if wide, err = f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cutWidth}, pruned.model); err != nil {
 		return nil, err
 	}
 	if !wide.exact {

@@ -22,28 +22,32 @@ var cauchyVersions = versions[func(weights, low, x, inverse []float64)]{func(wei
 }}
 
 // Columns holds what Bounded needs of each entry of a row, and the weights that it adds up.
-type Columns struct{ Inverse, Precision, Codes, Weights []float64 }
+type Columns struct{ Inverse, Importance, Codes, Weights []float64 }
 
-// Bounded evaluates the Geman–McClure loss p·e²·u on one row, where e = x − low, u = 1/(1 + (e·inverse)²), and p and
-// inverse are the row's times the column's. An entry whose column has the row's code is left out.
-// It stores w·e in low, for the weight w = p·u², adds w to the column's Weights, and returns the sums of loss and w.
-func Bounded(low, x []float64, c *Columns, inverse, precision, code float64) (loss, weight float64) {
+// tailNarrowing makes the tail of Bounded's loss about three times as wide as its head.
+const tailNarrowing = 0.1
+
+// Bounded evaluates a sum of two Geman–McClure losses on one row: importance·t²·(1/(1 + t²) + tail/(1 + t²/10)), where
+// t = e·inverse, e = x − low, and importance and inverse are the row's times the column's. An entry whose column has the
+// row's code is left out. It stores half the loss's derivative, w·e, in low, adds w to the column's Weights, and returns
+// the sums of loss and w.
+func Bounded(low, x []float64, c *Columns, inverse, importance, code, tail float64) (loss, weight float64) {
 	n := len(low)
-	return boundedVersions[level](low, x[:n], c.Inverse[:n], c.Precision[:n], c.Codes[:n], c.Weights[:n], inverse, precision, code)
+	return boundedVersions[level](low, x[:n], c.Inverse[:n], c.Importance[:n], c.Codes[:n], c.Weights[:n], inverse, importance, code, tail)
 }
 
-var boundedVersions = versions[func(low, x, inverse, precision, codes, weights []float64, rowInverse, rowPrecision, rowCode float64) (loss, weight float64)]{
-	func(low, x, inverse, precision, codes, weights []float64, rowInverse, rowPrecision, rowCode float64) (loss, weight float64) {
+var boundedVersions = versions[func(low, x, inverse, importance, codes, weights []float64, rowInverse, rowImportance, rowCode, tail float64) (loss, weight float64)]{
+	func(low, x, inverse, importance, codes, weights []float64, rowInverse, rowImportance, rowCode, tail float64) (loss, weight float64) {
 		for i := range low {
-			e := x[i] - low[i]
+			e, scale, times := x[i]-low[i], inverse[i]*rowInverse, importance[i]*rowImportance
 			low[i] = 0
-			if math.Abs(e) < farthest && codes[i] != rowCode {
-				t := e * inverse[i] * rowInverse
-				u := 1 / (1 + t*t)
-				pu := precision[i] * rowPrecision * u
-				loss, weight = loss+pu*e*e, weight+pu*u
-				weights[i] += pu * u
-				low[i] = pu * e * u
+			if square := e * scale * e * scale; square < farthest && codes[i] != rowCode {
+				both := 1 / ((1 + square) * (1 + square*tailNarrowing))
+				near, far := both*(1+square*tailNarrowing), both*(1+square)
+				w := (near*near + tail*far*far) * scale * scale * times
+				loss, weight = loss+square*(near+tail*far)*times, weight+w
+				weights[i] += w
+				low[i] = w * e
 			}
 		}
 		return loss, weight

@@ -8,7 +8,7 @@ package kernel
 func cauchyAVX2(weights []float64, low []float64, x []float64, inverse []float64)
 
 //go:noescape
-func boundedAVX2(low []float64, x []float64, inverse []float64, precision []float64, codes []float64, weights []float64, rowInverse float64, rowPrecision float64, rowCode float64) (loss float64, weight float64)
+func boundedAVX2(low []float64, x []float64, inverse []float64, importance []float64, codes []float64, weights []float64, rowInverse float64, rowImportance float64, rowCode float64, tail float64) (loss float64, weight float64)
 
 //go:noescape
 func subtractProductAVX2(dst []float64, a []float64, b []float64)
@@ -26,7 +26,7 @@ func keepBeyondAVX2(e []float64, inverse []float64, rowInverse float64)
 func cauchyAVX512(weights []float64, low []float64, x []float64, inverse []float64)
 
 //go:noescape
-func boundedAVX512(low []float64, x []float64, inverse []float64, precision []float64, codes []float64, weights []float64, rowInverse float64, rowPrecision float64, rowCode float64) (loss float64, weight float64)
+func boundedAVX512(low []float64, x []float64, inverse []float64, importance []float64, codes []float64, weights []float64, rowInverse float64, rowImportance float64, rowCode float64, tail float64) (loss float64, weight float64)
 
 //go:noescape
 func subtractProductAVX512(dst []float64, a []float64, b []float64)

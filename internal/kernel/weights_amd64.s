@@ -109,177 +109,138 @@ l5:
 	VZEROUPPER
 	RET
 
-// func boundedAVX2(low []float64, x []float64, inverse []float64, precision []float64, codes []float64, weights []float64, rowInverse float64, rowPrecision float64, rowCode float64) (loss float64, weight float64)
+// func boundedAVX2(low []float64, x []float64, inverse []float64, importance []float64, codes []float64, weights []float64, rowInverse float64, rowImportance float64, rowCode float64, tail float64) (loss float64, weight float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·boundedAVX2(SB), NOSPLIT, $0-184
+TEXT ·boundedAVX2(SB), NOSPLIT, $0-192
 	MOVQ         low_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         inverse_base+48(FP), DX
-	MOVQ         precision_base+72(FP), BX
-	MOVQ         codes_base+96(FP), SI
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSD rowInverse+144(FP), Y0
-	VBROADCASTSD rowPrecision+152(FP), Y1
+	MOVQ         codes_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         importance_base+72(FP), DI
+	VBROADCASTSD rowImportance+152(FP), Y0
+	VBROADCASTSD rowInverse+144(FP), Y1
 	VBROADCASTSD rowCode+160(FP), Y2
+	VBROADCASTSD tail+168(FP), Y3
 	MOVQ         $0x3ff0000000000000, R8
-	VMOVQ        R8, X3
-	VBROADCASTSD X3, Y3
-	MOVQ         $0x54b249ad2594c37d, R8
 	VMOVQ        R8, X4
 	VBROADCASTSD X4, Y4
-	MOVQ         $0x7fffffffffffffff, R8
+	MOVQ         $0x3fb999999999999a, R8
 	VMOVQ        R8, X5
 	VBROADCASTSD X5, Y5
-	VXORPS       Y6, Y6, Y6
+	MOVQ         $0x54b249ad2594c37d, R8
+	VMOVQ        R8, X6
+	VBROADCASTSD X6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         low_len+8(FP), R8
 	XORQ         R9, R9
 
 l6:
-	LEAQ        8(R9), R10
+	LEAQ        4(R9), R10
 	CMPQ        R10, R8
 	JG          l7
-	VMOVUPS     (CX)(R9*8), Y8
-	VMOVUPS     (AX)(R9*8), Y9
-	VSUBPD      Y9, Y8, Y8
-	VANDPS      Y5, Y8, Y9
-	VCMPPD      $0x11, Y4, Y9, Y9
-	VMOVUPS     (BX)(R9*8), Y10
-	VMULPD      Y1, Y10, Y10
-	VANDPS      Y9, Y10, Y10
-	VANDPS      Y9, Y8, Y8
-	VMOVUPS     (SI)(R9*8), Y9
+	VMOVUPS     (BX)(R9*8), Y9
 	VCMPPD      $0x04, Y2, Y9, Y9
-	VANDPS      Y9, Y10, Y9
 	VMOVUPS     (DX)(R9*8), Y10
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y10, Y8, Y10
-	VMOVAPS     Y3, Y11
-	VFMADD231PD Y10, Y10, Y11
-	VDIVPD      Y11, Y3, Y10
-	VMULPD      Y10, Y9, Y9
-	VMULPD      Y8, Y9, Y11
-	VMULPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y11, Y6
-	VADDPD      Y9, Y7, Y7
-	VMOVUPS     (DI)(R9*8), Y8
-	VADDPD      Y8, Y9, Y8
-	VMOVUPS     Y8, (DI)(R9*8)
-	VMULPD      Y10, Y11, Y8
-	VMOVUPS     Y8, (AX)(R9*8)
-	VMOVUPS     32(CX)(R9*8), Y8
-	VMOVUPS     32(AX)(R9*8), Y9
-	VSUBPD      Y9, Y8, Y8
-	VANDPS      Y5, Y8, Y9
-	VCMPPD      $0x11, Y4, Y9, Y9
-	VMOVUPS     32(BX)(R9*8), Y10
 	VMULPD      Y1, Y10, Y10
-	VANDPS      Y9, Y10, Y10
-	VANDPS      Y9, Y8, Y8
-	VMOVUPS     32(SI)(R9*8), Y9
-	VCMPPD      $0x04, Y2, Y9, Y9
 	VANDPS      Y9, Y10, Y9
-	VMOVUPS     32(DX)(R9*8), Y10
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y10, Y8, Y10
-	VMOVAPS     Y3, Y11
-	VFMADD231PD Y10, Y10, Y11
-	VDIVPD      Y11, Y3, Y10
+	VMOVUPS     (CX)(R9*8), Y10
+	VMOVUPS     (AX)(R9*8), Y11
+	VSUBPD      Y11, Y10, Y10
+	VMULPD      Y9, Y10, Y11
+	VMULPD      Y11, Y11, Y11
+	VCMPPD      $0x11, Y6, Y11, Y12
+	VANDPS      Y12, Y11, Y11
+	VMULPD      Y9, Y9, Y9
+	VANDPS      Y12, Y9, Y9
+	VANDPS      Y12, Y10, Y10
+	VMOVUPS     Y10, (AX)(R9*8)
+	VADDPD      Y11, Y4, Y10
+	VMOVAPS     Y4, Y12
+	VFMADD231PD Y5, Y11, Y12
+	VMULPD      Y12, Y10, Y13
+	VDIVPD      Y13, Y4, Y13
+	VMULPD      Y12, Y13, Y12
+	VMULPD      Y10, Y13, Y10
+	VMULPD      Y10, Y3, Y13
+	VMULPD      Y10, Y13, Y10
+	VFMADD231PD Y12, Y12, Y10
+	VMULPD      Y9, Y10, Y9
+	VADDPD      Y13, Y12, Y10
+	VMULPD      Y10, Y11, Y10
+	VMOVUPS     (DI)(R9*8), Y11
+	VMULPD      Y0, Y11, Y11
+	VFMADD231PD Y11, Y10, Y7
+	VMULPD      Y11, Y9, Y9
+	VADDPD      Y9, Y8, Y8
+	VMOVUPS     (SI)(R9*8), Y10
+	VADDPD      Y10, Y9, Y10
+	VMOVUPS     Y10, (SI)(R9*8)
+	VMOVUPS     (AX)(R9*8), Y10
 	VMULPD      Y10, Y9, Y9
-	VMULPD      Y8, Y9, Y11
-	VMULPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y11, Y6
-	VADDPD      Y9, Y7, Y7
-	VMOVUPS     32(DI)(R9*8), Y8
-	VADDPD      Y8, Y9, Y8
-	VMOVUPS     Y8, 32(DI)(R9*8)
-	VMULPD      Y10, Y11, Y8
-	VMOVUPS     Y8, 32(AX)(R9*8)
-	ADDQ        $0x00000008, R9
+	VMOVUPS     Y9, (AX)(R9*8)
+	ADDQ        $0x00000004, R9
 	JMP         l6
 
 l7:
-l8:
-	LEAQ        4(R9), R10
-	CMPQ        R10, R8
-	JG          l9
-	VMOVUPS     (CX)(R9*8), Y8
-	VMOVUPS     (AX)(R9*8), Y9
-	VSUBPD      Y9, Y8, Y8
-	VANDPS      Y5, Y8, Y9
-	VCMPPD      $0x11, Y4, Y9, Y9
-	VMOVUPS     (BX)(R9*8), Y10
-	VMULPD      Y1, Y10, Y10
-	VANDPS      Y9, Y10, Y10
-	VANDPS      Y9, Y8, Y8
-	VMOVUPS     (SI)(R9*8), Y9
-	VCMPPD      $0x04, Y2, Y9, Y9
-	VANDPS      Y9, Y10, Y9
-	VMOVUPS     (DX)(R9*8), Y10
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y10, Y8, Y10
-	VMOVAPS     Y3, Y11
-	VFMADD231PD Y10, Y10, Y11
-	VDIVPD      Y11, Y3, Y10
-	VMULPD      Y10, Y9, Y9
-	VMULPD      Y8, Y9, Y11
-	VMULPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y11, Y6
-	VADDPD      Y9, Y7, Y7
-	VMOVUPS     (DI)(R9*8), Y8
-	VADDPD      Y8, Y9, Y8
-	VMOVUPS     Y8, (DI)(R9*8)
-	VMULPD      Y10, Y11, Y8
-	VMOVUPS     Y8, (AX)(R9*8)
-	ADDQ        $0x00000004, R9
-	JMP         l8
-
-l9:
 	SUBQ        R9, R8
-	JZ          l10
+	JZ          l8
 	LEAQ        ·laneMasks+32(SB), R10
 	NEGQ        R8
-	VMOVUPS     (R10)(R8*8), Y8
-	VMASKMOVPD  (CX)(R9*8), Y8, Y9
-	VMASKMOVPD  (AX)(R9*8), Y8, Y10
-	VSUBPD      Y10, Y9, Y9
-	VANDPS      Y5, Y9, Y5
-	VCMPPD      $0x11, Y4, Y5, Y4
-	VMASKMOVPD  (BX)(R9*8), Y8, Y5
-	VMULPD      Y1, Y5, Y1
-	VANDPS      Y4, Y1, Y1
-	VANDPS      Y4, Y9, Y4
-	VMASKMOVPD  (SI)(R9*8), Y8, Y5
-	VCMPPD      $0x04, Y2, Y5, Y2
+	VMOVUPS     (R10)(R8*8), Y9
+	VMASKMOVPD  (BX)(R9*8), Y9, Y10
+	VCMPPD      $0x04, Y2, Y10, Y2
+	VMASKMOVPD  (DX)(R9*8), Y9, Y10
+	VMULPD      Y1, Y10, Y1
 	VANDPS      Y2, Y1, Y1
-	VMASKMOVPD  (DX)(R9*8), Y8, Y2
-	VMULPD      Y0, Y2, Y0
-	VMULPD      Y0, Y4, Y0
-	VMOVAPS     Y3, Y2
-	VFMADD231PD Y0, Y0, Y2
-	VDIVPD      Y2, Y3, Y0
-	VMULPD      Y0, Y1, Y1
-	VMULPD      Y4, Y1, Y2
-	VMULPD      Y0, Y1, Y1
-	VFMADD231PD Y4, Y2, Y6
-	VADDPD      Y1, Y7, Y7
-	VMASKMOVPD  (DI)(R9*8), Y8, Y3
-	VADDPD      Y3, Y1, Y1
-	VMASKMOVPD  Y1, Y8, (DI)(R9*8)
-	VMULPD      Y0, Y2, Y0
-	VMASKMOVPD  Y0, Y8, (AX)(R9*8)
+	VMASKMOVPD  (CX)(R9*8), Y9, Y2
+	VMASKMOVPD  (AX)(R9*8), Y9, Y10
+	VSUBPD      Y10, Y2, Y2
+	VMULPD      Y1, Y2, Y10
+	VMULPD      Y10, Y10, Y10
+	VCMPPD      $0x11, Y6, Y10, Y6
+	VANDPS      Y6, Y10, Y10
+	VMULPD      Y1, Y1, Y1
+	VANDPS      Y6, Y1, Y1
+	VANDPS      Y6, Y2, Y2
+	VMASKMOVPD  Y2, Y9, (AX)(R9*8)
+	VADDPD      Y10, Y4, Y2
+	VMOVAPS     Y4, Y6
+	VFMADD231PD Y5, Y10, Y6
+	VMULPD      Y6, Y2, Y5
+	VDIVPD      Y5, Y4, Y4
+	VMULPD      Y6, Y4, Y5
+	VMULPD      Y2, Y4, Y2
+	VMULPD      Y2, Y3, Y3
+	VMULPD      Y2, Y3, Y2
+	VFMADD231PD Y5, Y5, Y2
+	VMULPD      Y1, Y2, Y1
+	VADDPD      Y3, Y5, Y2
+	VMULPD      Y2, Y10, Y2
+	VMASKMOVPD  (DI)(R9*8), Y9, Y3
+	VMULPD      Y0, Y3, Y0
+	VFMADD231PD Y0, Y2, Y7
+	VMULPD      Y0, Y1, Y0
+	VADDPD      Y0, Y8, Y8
+	VMASKMOVPD  (SI)(R9*8), Y9, Y1
+	VADDPD      Y1, Y0, Y1
+	VMASKMOVPD  Y1, Y9, (SI)(R9*8)
+	VMASKMOVPD  (AX)(R9*8), Y9, Y1
+	VMULPD      Y1, Y0, Y0
+	VMASKMOVPD  Y0, Y9, (AX)(R9*8)
 
-l10:
-	VEXTRACTF128 $0x01, Y6, X0
-	VADDPD       X0, X6, X6
-	VUNPCKHPD    X6, X6, X0
-	VADDPD       X0, X6, X6
-	VMOVSD       X6, loss+168(FP)
+l8:
 	VEXTRACTF128 $0x01, Y7, X0
 	VADDPD       X0, X7, X7
 	VUNPCKHPD    X7, X7, X0
 	VADDPD       X0, X7, X7
-	VMOVSD       X7, weight+176(FP)
+	VMOVSD       X7, loss+176(FP)
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X0, X8, X8
+	VUNPCKHPD    X8, X8, X0
+	VADDPD       X0, X8, X8
+	VMOVSD       X8, weight+184(FP)
 	VZEROUPPER
 	RET
 
@@ -292,10 +253,10 @@ TEXT ·subtractProductAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l11:
+l9:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      l12
+	JG      l10
 	VMOVUPS (AX)(SI*8), Y0
 	VMOVUPS (CX)(SI*8), Y1
 	VMOVUPS (DX)(SI*8), Y2
@@ -321,13 +282,13 @@ l11:
 	VSUBPD  Y1, Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*8)
 	ADDQ    $0x00000010, SI
-	JMP     l11
+	JMP     l9
 
-l12:
-l13:
+l10:
+l11:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      l14
+	JG      l12
 	VMOVUPS (AX)(SI*8), Y0
 	VMOVUPS (CX)(SI*8), Y1
 	VMOVUPS (DX)(SI*8), Y2
@@ -335,11 +296,11 @@ l13:
 	VSUBPD  Y1, Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	ADDQ    $0x00000004, SI
-	JMP     l13
+	JMP     l11
 
-l14:
+l12:
 	SUBQ       SI, BX
-	JZ         l15
+	JZ         l13
 	LEAQ       ·laneMasks+32(SB), DI
 	NEGQ       BX
 	VMOVUPS    (DI)(BX*8), Y0
@@ -350,7 +311,7 @@ l14:
 	VSUBPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(SI*8)
 
-l15:
+l13:
 	VZEROUPPER
 	RET
 
@@ -363,10 +324,10 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l16:
+l14:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      l17
+	JG      l15
 	VMOVUPS (CX)(SI*8), Y0
 	VMOVUPS (DX)(SI*8), Y1
 	VDIVPD  Y1, Y0, Y0
@@ -376,23 +337,23 @@ l16:
 	VDIVPD  Y1, Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*8)
 	ADDQ    $0x00000008, SI
-	JMP     l16
+	JMP     l14
 
-l17:
-l18:
+l15:
+l16:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      l19
+	JG      l17
 	VMOVUPS (CX)(SI*8), Y0
 	VMOVUPS (DX)(SI*8), Y1
 	VDIVPD  Y1, Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	ADDQ    $0x00000004, SI
-	JMP     l18
+	JMP     l16
 
-l19:
+l17:
 	SUBQ       SI, BX
-	JZ         l20
+	JZ         l18
 	LEAQ       ·laneMasks+32(SB), DI
 	NEGQ       BX
 	VMOVUPS    (DI)(BX*8), Y0
@@ -401,7 +362,7 @@ l19:
 	VDIVPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(SI*8)
 
-l20:
+l18:
 	VZEROUPPER
 	RET
 
@@ -430,10 +391,10 @@ TEXT ·tallyAVX2(SB), NOSPLIT, $0-160
 	MOVQ         e_len+8(FP), DI
 	XORQ         R8, R8
 
-l21:
+l19:
 	LEAQ    4(R8), R9
 	CMPQ    R9, DI
-	JG      l22
+	JG      l20
 	VMOVUPS (CX)(R8*8), Y8
 	VMULPD  Y0, Y8, Y8
 	VMOVUPS (AX)(R8*8), Y9
@@ -461,11 +422,11 @@ l21:
 	VADDPD  Y8, Y9, Y8
 	VMOVUPS Y8, (SI)(R8*8)
 	ADDQ    $0x00000004, R8
-	JMP     l21
+	JMP     l19
 
-l22:
+l20:
 	SUBQ       R8, DI
-	JZ         l23
+	JZ         l21
 	LEAQ       ·laneMasks+32(SB), R9
 	NEGQ       DI
 	VMOVUPS    (R9)(DI*8), Y8
@@ -496,7 +457,7 @@ l22:
 	VADDPD     Y0, Y2, Y0
 	VMASKMOVPD Y0, Y8, (SI)(R8*8)
 
-l23:
+l21:
 	VEXTRACTF128 $0x01, Y5, X0
 	VADDPD       X0, X5, X5
 	VUNPCKHPD    X5, X5, X0
@@ -530,10 +491,10 @@ TEXT ·keepBeyondAVX2(SB), NOSPLIT, $0-56
 	MOVQ         e_len+8(FP), DX
 	XORQ         BX, BX
 
-l24:
+l22:
 	LEAQ    8(BX), SI
 	CMPQ    SI, DX
-	JG      l25
+	JG      l23
 	VMOVUPS (AX)(BX*8), Y3
 	VMOVUPS (CX)(BX*8), Y4
 	VMULPD  Y0, Y4, Y4
@@ -551,13 +512,13 @@ l24:
 	VANDPS  Y4, Y3, Y3
 	VMOVUPS Y3, 32(AX)(BX*8)
 	ADDQ    $0x00000008, BX
-	JMP     l24
+	JMP     l22
 
-l25:
-l26:
+l23:
+l24:
 	LEAQ    4(BX), SI
 	CMPQ    SI, DX
-	JG      l27
+	JG      l25
 	VMOVUPS (AX)(BX*8), Y3
 	VMOVUPS (CX)(BX*8), Y4
 	VMULPD  Y0, Y4, Y4
@@ -567,11 +528,11 @@ l26:
 	VANDPS  Y4, Y3, Y3
 	VMOVUPS Y3, (AX)(BX*8)
 	ADDQ    $0x00000004, BX
-	JMP     l26
+	JMP     l24
 
-l27:
+l25:
 	SUBQ       BX, DX
-	JZ         l28
+	JZ         l26
 	LEAQ       ·laneMasks+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*8), Y3
@@ -584,7 +545,7 @@ l27:
 	VANDPS     Y0, Y4, Y0
 	VMASKMOVPD Y0, Y3, (AX)(BX*8)
 
-l28:
+l26:
 	VZEROUPPER
 	RET
 
@@ -693,181 +654,142 @@ l5:
 	VZEROUPPER
 	RET
 
-// func boundedAVX512(low []float64, x []float64, inverse []float64, precision []float64, codes []float64, weights []float64, rowInverse float64, rowPrecision float64, rowCode float64) (loss float64, weight float64)
+// func boundedAVX512(low []float64, x []float64, inverse []float64, importance []float64, codes []float64, weights []float64, rowInverse float64, rowImportance float64, rowCode float64, tail float64) (loss float64, weight float64)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·boundedAVX512(SB), NOSPLIT, $0-184
+TEXT ·boundedAVX512(SB), NOSPLIT, $0-192
 	MOVQ         low_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         inverse_base+48(FP), DX
-	MOVQ         precision_base+72(FP), BX
-	MOVQ         codes_base+96(FP), SI
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSD rowInverse+144(FP), Z0
-	VBROADCASTSD rowPrecision+152(FP), Z1
+	MOVQ         codes_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         importance_base+72(FP), DI
+	VBROADCASTSD rowImportance+152(FP), Z0
+	VBROADCASTSD rowInverse+144(FP), Z1
 	VBROADCASTSD rowCode+160(FP), Z2
+	VBROADCASTSD tail+168(FP), Z3
 	MOVQ         $0x3ff0000000000000, R8
-	VMOVQ        R8, X3
-	VBROADCASTSD X3, Z3
-	MOVQ         $0x54b249ad2594c37d, R8
 	VMOVQ        R8, X4
 	VBROADCASTSD X4, Z4
-	MOVQ         $0x7fffffffffffffff, R8
+	MOVQ         $0x3fb999999999999a, R8
 	VMOVQ        R8, X5
 	VBROADCASTSD X5, Z5
-	VXORPS       Z6, Z6, Z6
+	MOVQ         $0x54b249ad2594c37d, R8
+	VMOVQ        R8, X6
+	VBROADCASTSD X6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         low_len+8(FP), R8
 	XORQ         R9, R9
 
 l6:
-	LEAQ        16(R9), R10
+	LEAQ        8(R9), R10
 	CMPQ        R10, R8
 	JG          l7
-	VMOVUPS     (CX)(R9*8), Z8
-	VMOVUPS     (AX)(R9*8), Z9
-	VSUBPD      Z9, Z8, Z8
-	VANDPS      Z5, Z8, Z9
-	VCMPPD      $0x11, Z4, Z9, K1
 	VMOVUPS     (BX)(R9*8), Z9
+	VCMPPD      $0x04, Z2, Z9, K1
+	VMOVUPS     (DX)(R9*8), Z9
 	VMULPD      Z1, Z9, Z9
 	VMOVAPD.Z   Z9, K1, Z9
-	VMOVAPD.Z   Z8, K1, Z8
+	VMOVUPS     (CX)(R9*8), Z10
+	VMOVUPS     (AX)(R9*8), Z11
+	VSUBPD      Z11, Z10, Z10
+	VMULPD      Z9, Z10, Z11
+	VMULPD      Z11, Z11, Z11
+	VCMPPD      $0x11, Z6, Z11, K1
+	VMOVAPD.Z   Z11, K1, Z11
+	VMULPD      Z9, Z9, Z9
+	VMOVAPD.Z   Z9, K1, Z9
+	VMOVAPD.Z   Z10, K1, Z10
+	VMOVUPS     Z10, (AX)(R9*8)
+	VADDPD      Z11, Z4, Z10
+	VMOVAPS     Z4, Z12
+	VFMADD231PD Z5, Z11, Z12
+	VMULPD      Z12, Z10, Z13
+	VDIVPD      Z13, Z4, Z13
+	VMULPD      Z12, Z13, Z12
+	VMULPD      Z10, Z13, Z10
+	VMULPD      Z10, Z3, Z13
+	VMULPD      Z10, Z13, Z10
+	VFMADD231PD Z12, Z12, Z10
+	VMULPD      Z9, Z10, Z9
+	VADDPD      Z13, Z12, Z10
+	VMULPD      Z10, Z11, Z10
+	VMOVUPS     (DI)(R9*8), Z11
+	VMULPD      Z0, Z11, Z11
+	VFMADD231PD Z11, Z10, Z7
+	VMULPD      Z11, Z9, Z9
+	VADDPD      Z9, Z8, Z8
 	VMOVUPS     (SI)(R9*8), Z10
-	VCMPPD      $0x04, Z2, Z10, K1
-	VMOVAPD.Z   Z9, K1, Z9
-	VMOVUPS     (DX)(R9*8), Z10
-	VMULPD      Z0, Z10, Z10
-	VMULPD      Z10, Z8, Z10
-	VMOVAPS     Z3, Z11
-	VFMADD231PD Z10, Z10, Z11
-	VDIVPD      Z11, Z3, Z10
+	VADDPD      Z10, Z9, Z10
+	VMOVUPS     Z10, (SI)(R9*8)
+	VMOVUPS     (AX)(R9*8), Z10
 	VMULPD      Z10, Z9, Z9
-	VMULPD      Z8, Z9, Z11
-	VMULPD      Z10, Z9, Z9
-	VFMADD231PD Z8, Z11, Z6
-	VADDPD      Z9, Z7, Z7
-	VMOVUPS     (DI)(R9*8), Z8
-	VADDPD      Z8, Z9, Z8
-	VMOVUPS     Z8, (DI)(R9*8)
-	VMULPD      Z10, Z11, Z8
-	VMOVUPS     Z8, (AX)(R9*8)
-	VMOVUPS     64(CX)(R9*8), Z8
-	VMOVUPS     64(AX)(R9*8), Z9
-	VSUBPD      Z9, Z8, Z8
-	VANDPS      Z5, Z8, Z9
-	VCMPPD      $0x11, Z4, Z9, K1
-	VMOVUPS     64(BX)(R9*8), Z9
-	VMULPD      Z1, Z9, Z9
-	VMOVAPD.Z   Z9, K1, Z9
-	VMOVAPD.Z   Z8, K1, Z8
-	VMOVUPS     64(SI)(R9*8), Z10
-	VCMPPD      $0x04, Z2, Z10, K1
-	VMOVAPD.Z   Z9, K1, Z9
-	VMOVUPS     64(DX)(R9*8), Z10
-	VMULPD      Z0, Z10, Z10
-	VMULPD      Z10, Z8, Z10
-	VMOVAPS     Z3, Z11
-	VFMADD231PD Z10, Z10, Z11
-	VDIVPD      Z11, Z3, Z10
-	VMULPD      Z10, Z9, Z9
-	VMULPD      Z8, Z9, Z11
-	VMULPD      Z10, Z9, Z9
-	VFMADD231PD Z8, Z11, Z6
-	VADDPD      Z9, Z7, Z7
-	VMOVUPS     64(DI)(R9*8), Z8
-	VADDPD      Z8, Z9, Z8
-	VMOVUPS     Z8, 64(DI)(R9*8)
-	VMULPD      Z10, Z11, Z8
-	VMOVUPS     Z8, 64(AX)(R9*8)
-	ADDQ        $0x00000010, R9
+	VMOVUPS     Z9, (AX)(R9*8)
+	ADDQ        $0x00000008, R9
 	JMP         l6
 
 l7:
-l8:
-	LEAQ        8(R9), R10
-	CMPQ        R10, R8
-	JG          l9
-	VMOVUPS     (CX)(R9*8), Z8
-	VMOVUPS     (AX)(R9*8), Z9
-	VSUBPD      Z9, Z8, Z8
-	VANDPS      Z5, Z8, Z9
-	VCMPPD      $0x11, Z4, Z9, K1
-	VMOVUPS     (BX)(R9*8), Z9
-	VMULPD      Z1, Z9, Z9
-	VMOVAPD.Z   Z9, K1, Z9
-	VMOVAPD.Z   Z8, K1, Z8
-	VMOVUPS     (SI)(R9*8), Z10
-	VCMPPD      $0x04, Z2, Z10, K1
-	VMOVAPD.Z   Z9, K1, Z9
-	VMOVUPS     (DX)(R9*8), Z10
-	VMULPD      Z0, Z10, Z10
-	VMULPD      Z10, Z8, Z10
-	VMOVAPS     Z3, Z11
-	VFMADD231PD Z10, Z10, Z11
-	VDIVPD      Z11, Z3, Z10
-	VMULPD      Z10, Z9, Z9
-	VMULPD      Z8, Z9, Z11
-	VMULPD      Z10, Z9, Z9
-	VFMADD231PD Z8, Z11, Z6
-	VADDPD      Z9, Z7, Z7
-	VMOVUPS     (DI)(R9*8), Z8
-	VADDPD      Z8, Z9, Z8
-	VMOVUPS     Z8, (DI)(R9*8)
-	VMULPD      Z10, Z11, Z8
-	VMOVUPS     Z8, (AX)(R9*8)
-	ADDQ        $0x00000008, R9
-	JMP         l8
-
-l9:
 	SUBQ        R9, R8
-	JZ          l10
+	JZ          l8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R10
 	KMOVW       R10, K1
-	VMOVUPD.Z   (CX)(R9*8), K1, Z8
-	VMOVUPD.Z   (AX)(R9*8), K1, Z9
-	VSUBPD      Z9, Z8, Z8
-	VANDPS      Z5, Z8, Z5
-	VCMPPD      $0x11, Z4, Z5, K2
-	VMOVUPD.Z   (BX)(R9*8), K1, Z4
-	VMULPD      Z1, Z4, Z1
-	VMOVAPD.Z   Z1, K2, Z1
-	VMOVAPD.Z   Z8, K2, Z4
-	VMOVUPD.Z   (SI)(R9*8), K1, Z5
-	VCMPPD      $0x04, Z2, Z5, K2
-	VMOVAPD.Z   Z1, K2, Z1
+	VMOVUPD.Z   (BX)(R9*8), K1, Z9
+	VCMPPD      $0x04, Z2, Z9, K2
 	VMOVUPD.Z   (DX)(R9*8), K1, Z2
-	VMULPD      Z0, Z2, Z0
-	VMULPD      Z0, Z4, Z0
-	VMOVAPS     Z3, Z2
-	VFMADD231PD Z0, Z0, Z2
-	VDIVPD      Z2, Z3, Z0
-	VMULPD      Z0, Z1, Z1
-	VMULPD      Z4, Z1, Z2
-	VMULPD      Z0, Z1, Z1
-	VFMADD231PD Z4, Z2, Z6
-	VADDPD      Z1, Z7, Z7
+	VMULPD      Z1, Z2, Z1
+	VMOVAPD.Z   Z1, K2, Z1
+	VMOVUPD.Z   (CX)(R9*8), K1, Z2
+	VMOVUPD.Z   (AX)(R9*8), K1, Z9
+	VSUBPD      Z9, Z2, Z2
+	VMULPD      Z1, Z2, Z9
+	VMULPD      Z9, Z9, Z9
+	VCMPPD      $0x11, Z6, Z9, K2
+	VMOVAPD.Z   Z9, K2, Z6
+	VMULPD      Z1, Z1, Z1
+	VMOVAPD.Z   Z1, K2, Z1
+	VMOVAPD.Z   Z2, K2, Z2
+	VMOVUPD     Z2, K1, (AX)(R9*8)
+	VADDPD      Z6, Z4, Z2
+	VMOVAPS     Z4, Z9
+	VFMADD231PD Z5, Z6, Z9
+	VMULPD      Z9, Z2, Z5
+	VDIVPD      Z5, Z4, Z4
+	VMULPD      Z9, Z4, Z5
+	VMULPD      Z2, Z4, Z2
+	VMULPD      Z2, Z3, Z3
+	VMULPD      Z2, Z3, Z2
+	VFMADD231PD Z5, Z5, Z2
+	VMULPD      Z1, Z2, Z1
+	VADDPD      Z3, Z5, Z2
+	VMULPD      Z2, Z6, Z2
 	VMOVUPD.Z   (DI)(R9*8), K1, Z3
-	VADDPD      Z3, Z1, Z1
-	VMOVUPD     Z1, K1, (DI)(R9*8)
-	VMULPD      Z0, Z2, Z0
+	VMULPD      Z0, Z3, Z0
+	VFMADD231PD Z0, Z2, Z7
+	VMULPD      Z0, Z1, Z0
+	VADDPD      Z0, Z8, Z8
+	VMOVUPD.Z   (SI)(R9*8), K1, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPD     Z1, K1, (SI)(R9*8)
+	VMOVUPD.Z   (AX)(R9*8), K1, Z1
+	VMULPD      Z1, Z0, Z0
 	VMOVUPD     Z0, K1, (AX)(R9*8)
 
-l10:
-	VEXTRACTF64X4 $0x01, Z6, Y0
-	VADDPD        Y0, Y6, Y6
-	VEXTRACTF64X2 $0x01, Y6, X0
-	VADDPD        X0, X6, X6
-	VUNPCKHPD     X6, X6, X0
-	VADDPD        X0, X6, X6
-	VMOVSD        X6, loss+168(FP)
+l8:
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VADDPD        Y0, Y7, Y7
 	VEXTRACTF64X2 $0x01, Y7, X0
 	VADDPD        X0, X7, X7
 	VUNPCKHPD     X7, X7, X0
 	VADDPD        X0, X7, X7
-	VMOVSD        X7, weight+176(FP)
+	VMOVSD        X7, loss+176(FP)
+	VEXTRACTF64X4 $0x01, Z8, Y0
+	VADDPD        Y0, Y8, Y8
+	VEXTRACTF64X2 $0x01, Y8, X0
+	VADDPD        X0, X8, X8
+	VUNPCKHPD     X8, X8, X0
+	VADDPD        X0, X8, X8
+	VMOVSD        X8, weight+184(FP)
 	VZEROUPPER
 	RET
 
@@ -880,10 +802,10 @@ TEXT ·subtractProductAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l11:
+l9:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      l12
+	JG      l10
 	VMOVUPS (AX)(SI*8), Z0
 	VMOVUPS (CX)(SI*8), Z1
 	VMOVUPS (DX)(SI*8), Z2
@@ -909,13 +831,13 @@ l11:
 	VSUBPD  Z1, Z0, Z0
 	VMOVUPS Z0, 192(AX)(SI*8)
 	ADDQ    $0x00000020, SI
-	JMP     l11
+	JMP     l9
 
-l12:
-l13:
+l10:
+l11:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      l14
+	JG      l12
 	VMOVUPS (AX)(SI*8), Z0
 	VMOVUPS (CX)(SI*8), Z1
 	VMOVUPS (DX)(SI*8), Z2
@@ -923,11 +845,11 @@ l13:
 	VSUBPD  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	ADDQ    $0x00000008, SI
-	JMP     l13
+	JMP     l11
 
-l14:
+l12:
 	SUBQ      SI, BX
-	JZ        l15
+	JZ        l13
 	MOVQ      $-1, DI
 	BZHIQ     BX, DI, DI
 	KMOVW     DI, K1
@@ -938,7 +860,7 @@ l14:
 	VSUBPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(SI*8)
 
-l15:
+l13:
 	VZEROUPPER
 	RET
 
@@ -951,10 +873,10 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l16:
+l14:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      l17
+	JG      l15
 	VMOVUPS (CX)(SI*8), Z0
 	VMOVUPS (DX)(SI*8), Z1
 	VDIVPD  Z1, Z0, Z0
@@ -964,23 +886,23 @@ l16:
 	VDIVPD  Z1, Z0, Z0
 	VMOVUPS Z0, 64(AX)(SI*8)
 	ADDQ    $0x00000010, SI
-	JMP     l16
+	JMP     l14
 
-l17:
-l18:
+l15:
+l16:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      l19
+	JG      l17
 	VMOVUPS (CX)(SI*8), Z0
 	VMOVUPS (DX)(SI*8), Z1
 	VDIVPD  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	ADDQ    $0x00000008, SI
-	JMP     l18
+	JMP     l16
 
-l19:
+l17:
 	SUBQ      SI, BX
-	JZ        l20
+	JZ        l18
 	MOVQ      $-1, DI
 	BZHIQ     BX, DI, DI
 	KMOVW     DI, K1
@@ -989,7 +911,7 @@ l19:
 	VDIVPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(SI*8)
 
-l20:
+l18:
 	VZEROUPPER
 	RET
 
@@ -1018,10 +940,10 @@ TEXT ·tallyAVX512(SB), NOSPLIT, $0-160
 	MOVQ         e_len+8(FP), DI
 	XORQ         R8, R8
 
-l21:
+l19:
 	LEAQ      8(R8), R9
 	CMPQ      R9, DI
-	JG        l22
+	JG        l20
 	VMOVUPS   (CX)(R8*8), Z8
 	VMULPD    Z0, Z8, Z8
 	VMOVUPS   (AX)(R8*8), Z9
@@ -1049,11 +971,11 @@ l21:
 	VADDPD    Z8, Z9, Z8
 	VMOVUPS   Z8, (SI)(R8*8)
 	ADDQ      $0x00000008, R8
-	JMP       l21
+	JMP       l19
 
-l22:
+l20:
 	SUBQ      R8, DI
-	JZ        l23
+	JZ        l21
 	MOVQ      $-1, R9
 	BZHIQ     DI, R9, R9
 	KMOVW     R9, K1
@@ -1084,7 +1006,7 @@ l22:
 	VADDPD    Z0, Z2, Z0
 	VMOVUPD   Z0, K1, (SI)(R8*8)
 
-l23:
+l21:
 	VEXTRACTF64X4 $0x01, Z5, Y0
 	VADDPD        Y0, Y5, Y5
 	VEXTRACTF64X2 $0x01, Y5, X0
@@ -1124,10 +1046,10 @@ TEXT ·keepBeyondAVX512(SB), NOSPLIT, $0-56
 	MOVQ         e_len+8(FP), DX
 	XORQ         BX, BX
 
-l24:
+l22:
 	LEAQ      16(BX), SI
 	CMPQ      SI, DX
-	JG        l25
+	JG        l23
 	VMOVUPS   (AX)(BX*8), Z3
 	VMOVUPS   (CX)(BX*8), Z4
 	VMULPD    Z0, Z4, Z4
@@ -1145,13 +1067,13 @@ l24:
 	VMOVAPD.Z Z3, K1, Z3
 	VMOVUPS   Z3, 64(AX)(BX*8)
 	ADDQ      $0x00000010, BX
-	JMP       l24
+	JMP       l22
 
-l25:
-l26:
+l23:
+l24:
 	LEAQ      8(BX), SI
 	CMPQ      SI, DX
-	JG        l27
+	JG        l25
 	VMOVUPS   (AX)(BX*8), Z3
 	VMOVUPS   (CX)(BX*8), Z4
 	VMULPD    Z0, Z4, Z4
@@ -1161,11 +1083,11 @@ l26:
 	VMOVAPD.Z Z3, K1, Z3
 	VMOVUPS   Z3, (AX)(BX*8)
 	ADDQ      $0x00000008, BX
-	JMP       l26
+	JMP       l24
 
-l27:
+l25:
 	SUBQ      BX, DX
-	JZ        l28
+	JZ        l26
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
 	KMOVW     SI, K1
@@ -1178,6 +1100,6 @@ l27:
 	VMOVAPD.Z Z3, K2, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 
-l28:
+l26:
 	VZEROUPPER
 	RET

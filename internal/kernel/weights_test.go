@@ -37,7 +37,7 @@ func TestCauchy(t *testing.T) {
 func TestBounded(t *testing.T) {
 	agree(t, func(rng *rand.Rand, n int) []float64 {
 		low, c := gaussian(rng, n+9), Columns{positive(rng, n), positive(rng, n), positive(rng, n), gaussian(rng, n+9)}
-		loss, weight := Bounded(low[:n], spoiled(rng, n), &c, 0.5, 3, 2)
+		loss, weight := Bounded(low[:n], spoiled(rng, n), &c, 0.5, 3, 2, 0.25)
 		return slices.Concat(low, c.Weights, []float64{loss, weight})
 	})
 }

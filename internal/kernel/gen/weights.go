@@ -2,8 +2,11 @@ package main
 
 import "math"
 
-// farthest mirrors the constant of the same name in package kernel.
-const farthest = 1e100
+// These mirror the constants of the same names in package kernel.
+const (
+	farthest      = 1e100
+	tailNarrowing = 0.1
+)
 
 func init() {
 	groups["weights"] = func(v *vector) {
@@ -33,26 +36,33 @@ func cauchy(v *vector) {
 }
 
 func bounded(v *vector) {
-	v.begin("bounded", "func(low, x, inverse, precision, codes, weights []float64, rowInverse, rowPrecision, rowCode float64) (loss, weight float64)")
-	low, x, inverse, precision := v.base("low"), v.base("x"), v.base("inverse"), v.base("precision")
-	codes, weights := v.base("codes"), v.base("weights")
-	rowInverse, rowPrecision, rowCode := v.scalar("rowInverse"), v.scalar("rowPrecision"), v.scalar("rowCode")
-	one, limit, magnitude, loss, weight := v.constant(1), v.constant(farthest), v.magnitudeBits(), v.zero(), v.zero()
-	v.each(v.length("low"), 2, func(s step) {
+	v.begin("bounded", "func(low, x, inverse, importance, codes, weights []float64, rowInverse, rowImportance, rowCode, tail float64) (loss, weight float64)")
+	low, x, inverse, codes, weights := v.base("low"), v.base("x"), v.base("inverse"), v.base("codes"), v.base("weights")
+	importance, rowImportance := v.base("importance"), v.scalar("rowImportance")
+	rowInverse, rowCode, tail := v.scalar("rowInverse"), v.scalar("rowCode"), v.scalar("tail")
+	one, narrowing, limit, loss, weight := v.constant(1), v.constant(tailNarrowing), v.constant(farthest), v.zero(), v.zero()
+	v.each(v.length("low"), 1, func(s step) {
+		scale := v.keep(v.compare(s.load(codes), notEqual, rowCode), v.mul(s.load(inverse), rowInverse))
 		e := v.sub(s.load(x), s.load(low))
-		usable := v.compare(v.and(e, magnitude), less, limit)
-		p := v.keep(usable, v.mul(s.load(precision), rowPrecision))
-		e = v.keep(usable, e)
-		p = v.keep(v.compare(s.load(codes), notEqual, rowCode), p)
-		t, denominator := v.mul(e, v.mul(s.load(inverse), rowInverse)), v.apply(v.VMOVAPS, one)
-		v.fma(denominator, t, t)
-		u := v.div(one, denominator)
-		pu := v.mul(p, u)
-		pue, w := v.mul(pu, e), v.mul(pu, u)
-		v.fma(loss, pue, e)
+		t := v.mul(e, scale)
+		square := v.mul(t, t)
+		usable := v.compare(square, less, limit)
+		square, scale = v.keep(usable, square), v.keep(usable, v.mul(scale, scale))
+		s.store(v.keep(usable, e), low) // AVX2 has no register to spare for it
+		near, far := v.add(one, square), v.apply(v.VMOVAPS, one)
+		v.fma(far, square, narrowing)
+		both := v.div(one, v.mul(near, far))
+		near, far = v.mul(both, far), v.mul(both, near)
+		wide := v.mul(tail, far)
+		w := v.mul(wide, far)
+		v.fma(w, near, near)
+		w, square = v.mul(w, scale), v.mul(square, v.add(near, wide))
+		times := v.mul(s.load(importance), rowImportance)
+		v.fma(loss, square, times)
+		w = v.mul(w, times)
 		v.accumulate(weight, w)
 		s.store(v.add(w, s.load(weights)), weights)
-		s.store(v.mul(pue, u), low)
+		s.store(v.mul(w, s.load(low)), low)
 	})
 	v.result(0, v.total(loss))
 	v.result(1, v.total(weight))
