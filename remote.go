@@ -3,7 +3,6 @@ package tensift
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
@@ -78,7 +77,6 @@ func (in *remoteIntake) Tally(ctx context.Context, p *robust.Pass, limit float64
 // Block returns the model of one block of its input, so that a chunk can be split where it lies.
 func (m *Model) Block(b tensor.Block) (*Model, error) {
 	part := &Model{Tucker: m.Tucker, Noise: m.Noise, Shape: b.Shape, Axes: m.Axes, SampleAxis: m.SampleAxis}
-	part.Noise.Scales, part.Noise.Units = slices.Clone(m.Noise.Scales), slices.Clone(m.Noise.Units)
 	for k, size := range m.Shape {
 		if len(b.Start) != len(m.Shape) || len(b.Shape) != len(m.Shape) || b.Start[k] < 0 || b.Shape[k] < 1 || b.Start[k]+b.Shape[k] > size {
 			return nil, fmt.Errorf("block %v lies outside the model's shape, %v", b, m.Shape)
@@ -87,7 +85,7 @@ func (m *Model) Block(b tensor.Block) (*Model, error) {
 	for k, axes := range m.Axes {
 		indices := b.Along(axes).Positions(tensor.Permute(m.Shape, axes))
 		part.Tucker = part.Tucker.Pick(k, indices)
-		part.Noise.Scales[k], part.Noise.Units[k] = tensor.Permute(m.Noise.Scales[k], indices), tensor.Permute(m.Noise.Units[k], indices)
+		part.Noise = part.Noise.Pick(k, indices)
 	}
 	return part, nil
 }

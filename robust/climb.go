@@ -127,11 +127,15 @@ func (f *fitter) trim(ctx context.Context, c *candidate, attempt func(*tucker.Mo
 // It returns nil where samples would cost as much as all the entries.
 func (f *fitter) explore(ctx context.Context) (*candidate, error) {
 	rank := feasible(slices.Repeat([]int{5}, len(f.shape)), f.shape)
-	for !f.affordable(rank, ladder[0]) && slices.Max(rank) > 2 {
+	// A rank with as many parameters as there are entries would be exact for any data.
+	usable := func(rank []int) bool {
+		return f.affordable(rank, ladder[0]) && (tensor.Len(rank) == 1 || freedom(rank, f.shape) <= f.mostParameters())
+	}
+	for !usable(rank) && slices.Max(rank) > 1 {
 		rank = feasible(slices.Repeat([]int{slices.Max(rank) - 1}, len(f.shape)), f.shape)
 	}
 	var best *candidate
-	for f.affordable(rank, ladder[0]) && (best == nil || !f.spent()) {
+	for usable(rank) && (best == nil || !f.spent()) {
 		_, next, err := f.fitSample(ctx, nil, rank, ladder[0])
 		if err != nil || next.recovered() {
 			return next, err

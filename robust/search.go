@@ -185,16 +185,19 @@ func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, erro
 // patience returns how many rounds without a gain end the search. A small tensor's errors are noisy, and its rounds cheap.
 func (d *data) patience() int { return 1 + count(d.entries() < 1<<20) }
 
+// mostParameters limits a chosen rank to what the observed entries can determine and then confirm.
+func (d *data) mostParameters() float64 { return 0.4 * d.observed * float64(d.entries()) }
+
 // wider returns the next rank to try: half as much again, while the observed entries can determine it.
 func (d *data) wider(rank []int) []int {
 	const largestCore = 1 << 20
-	budget, wider := 0.4*d.observed*float64(d.entries()), slices.Clone(rank)
+	wider := slices.Clone(rank)
 	for range slices.Max(rank)/2 + 1 {
 		next := slices.Clone(wider)
 		for k, r := range rank {
 			next[k] = min(next[k]+1, r+r/2+1)
 		}
-		if next = feasible(next, d.shape); freedom(next, d.shape) > budget || tensor.Len(next) > largestCore {
+		if next = feasible(next, d.shape); freedom(next, d.shape) > d.mostParameters() || tensor.Len(next) > largestCore {
 			break
 		}
 		wider = next
