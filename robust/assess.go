@@ -70,21 +70,28 @@ func (a Assessment) transposed(order []int) Assessment {
 	return a
 }
 
-// Assess checks any method's model of x on fresh entries. For a method that saw only samples, refit also tries
-// whether the residual is the method's own fault.
-func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Settings, refit bool) (Assessment, error) {
+// Assess checks any method's model of x on fresh entries. For a method that saw only samples, it draws few, and also
+// tries whether the residual is the method's own fault.
+func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Settings, sampled bool) (Assessment, error) {
 	stored, order := tensor.Stored(x)
-	f := &fitter{data: newData(stored, s, 2), journal: journal{limit: 12}}
-	if _, err := f.drawGrouped(ctx, func(k int) int { return max(16, 1024/f.shape[k]) }, func(int) int { return 1 }); err != nil {
+	f := &fitter{data: newData(stored, s, 2), journal: journal{limit: 25}}
+	model = model.Transposed(tensor.Inverse(order))
+	draw := f.drawForNoise
+	if sampled {
+		draw = func(ctx context.Context) (sample, error) {
+			return f.drawForCheck(ctx, model.Core.Shape, ladder[0].quantile)
+		}
+	}
+	fresh, err := draw(ctx)
+	if err != nil {
 		return Assessment{}, err
 	}
-	model = scaled(model.Transposed(tensor.Inverse(order)), f.units, -1)
-	c, err := f.check(ctx, model, ladder[0].quantile)
+	c, err := f.checkOn(ctx, scaled(model, f.units, -1), fresh, ladder[0].quantile)
 	if err != nil {
 		return Assessment{}, err
 	}
 	a, err := f.assess(ctx, c, nil)
-	if rank := feasible(model.Rank(), f.shape); err == nil && refit && !c.recovered() && f.affordable(rank, ladder[1]) {
+	if rank := feasible(model.Rank(), f.shape); err == nil && sampled && !c.recovered() && f.affordable(rank, ladder[1]) {
 		var better *candidate
 		if better, _, err = f.fitSample(ctx, nil, rank, ladder[1]); err == nil {
 			a.Improvable = better.recovered() || !c.exact && 3*better.level < c.level
@@ -102,7 +109,8 @@ func (d *data) assess(ctx context.Context, c *candidate, known profile) (Assessm
 	}
 	if c.exact {
 		a.Residual = min(c.level, a.Noise.Level) / max(c.signal, tiny)
-	} else if err := d.assessNoise(ctx, c.model, &a, known); err != nil {
+		a.Noise.Baselines = d.baselines(c.fresh, c.low, a.Noise.Level, c.signal, nil, a.Noise.Units)
+	} else if err := d.assessNoise(ctx, c, &a, known); err != nil {
 		return a, err
 	}
 	if len(slices.Concat(c.unseen...)) == 0 {
@@ -121,43 +129,52 @@ func (d *data) exactNoise(c *candidate) Noise {
 }
 
 // assessNoise measures the dense residual of a model that is not exact. Known scales are kept.
-func (d *data) assessNoise(ctx context.Context, model *tucker.Model, a *Assessment, known profile) error {
-	s, err := d.drawForNoise(ctx)
-	if err != nil {
-		return err
+func (d *data) assessNoise(ctx context.Context, c *candidate, a *Assessment, known profile) (err error) {
+	s, low := c.fresh, c.low
+	if slices.ContainsFunc(s, func(f fibres) bool { return len(f.starts) < min(d.noiseFibres(f.mode), d.fibreCount(f.mode))/2 }) {
+		if s, err = d.drawForNoise(ctx); err != nil {
+			return err
+		}
+		if low, err = predict(ctx, c.model, s); err != nil {
+			return err
+		}
 	}
-	fitted := min(freedom(model.Core.Shape, d.shape)/(float64(d.entries())*d.observed), 1)
-	n, err := d.measureNoise(ctx, model, s, fitted, known)
+	fitted := min(freedom(c.model.Core.Shape, d.shape)/(float64(d.entries())*d.observed), 1)
+	n, err := d.measureNoise(ctx, s, low, fitted, known)
 	if err != nil {
 		return err
 	}
 	n.level = max(n.level, a.Noise.Level)
+	novelty := make(profile, len(d.shape))
+	if known == nil { // new samples had no part in the model, so their residuals say it all
+		if novelty, err = novelties(c.model, n.level); err != nil {
+			return err
+		}
+	}
 	for k := range n.scales {
 		if known == nil || known[k] == nil {
 			n.capScales(k)
 		}
 	}
-	a.Residual, a.Checked = n.level/max(n.signal, tiny), s.entries()
-	a.Noise = Noise{Level: n.level, Signal: n.signal,
-		Scales: build(d.shape, func(k, i int) float64 { return d.units.at(k, i) * n.scales[k][i] }),
-		Units:  a.Noise.Units,
-	}
-	novelty := make(profile, len(d.shape))
-	if known == nil { // new samples had no part in the model, so their residuals say it all
-		if novelty, err = novelties(model, n.level); err != nil {
-			return err
+	// A slice may be as much noisier, or quieter, as its signal is stronger or weaker. Among slices in different units,
+	// only its own noise can be its measure.
+	excused := build(d.shape, func(k, i int) float64 {
+		scale, size := n.scales[k][i], n.sizes[k][i]
+		if d.units[k] == nil {
+			scale = min(max(scale, min(1, size)), max(1, size))
 		}
-	}
-	// A slice may be as much noisier, or quieter, as its signal is stronger or weaker.
-	a.Noise.Baselines = build(d.shape, func(k, i int) float64 {
-		size := n.sizes[k][i]
-		return d.units.at(k, i) * min(max(n.scales[k][i], min(1, size)), max(1, size)) / novelty.at(k, i)
+		return d.units.at(k, i) * scale / novelty.at(k, i)
 	})
+	a.Residual, a.Checked = n.level/max(n.signal, tiny), s.entries()
+	a.Noise = Noise{
+		Level: n.level, Signal: n.signal, Units: a.Noise.Units, Baselines: d.baselines(s, low, n.level, n.signal, n.scales, excused),
+		Scales: build(d.shape, func(k, i int) float64 { return d.units.at(k, i) * n.scales[k][i] }),
+	}
 	var observed, beyond, residual, size float64
-	n.low.visit(1<<15, func(mode, at int) {
+	low.visit(1<<14, func(mode, at int) {
 		f := &s[mode]
 		if value := f.values.Data[at]; !math.IsNaN(value) {
-			e, cut := math.Abs(value-n.low[mode].values.Data[at]), Threshold*n.level*d.across(n.scales, d.position(f, at), -1)
+			e, cut := math.Abs(value-low[mode].values.Data[at]), Threshold*n.level*d.across(n.scales, d.position(f, at), -1)
 			observed, beyond = observed+1, beyond+float64(count(e > cut))
 			residual, size = residual+min(e, cut), size+min(math.Abs(value), cut)
 		}
@@ -166,8 +183,27 @@ func (d *data) assessNoise(ctx context.Context, model *tucker.Model, a *Assessme
 	return nil
 }
 
+// baselines returns the excused scales times the mean residual of a typical stretch of the sample, outliers included,
+// so that a typical slice scores 1.
+func (d *data) baselines(s, low sample, level, signal float64, scales, excused profile) profile {
+	const stretch = 256
+	var means []float64
+	var total, seen float64
+	low.visit(1<<12, func(mode, at int) {
+		if e := math.Abs(s[mode].values.Data[at] - low[mode].values.Data[at]); !math.IsNaN(e) {
+			total, seen = total+min(e/d.across(scales, d.position(&s[mode], at), -1), largestResidual*max(signal, Threshold*level)), seen+1
+		}
+		if seen == stretch {
+			means, total, seen = append(means, total/seen), 0, 0
+		}
+	})
+	typical := max(stats.Median(append(means, total/max(seen, 1)))/level, math.Sqrt(2/math.Pi))
+	return build(d.shape, func(k, i int) float64 { return typical * excused[k][i] })
+}
+
 // capScales limits each slice's scale to what its signal can excuse, so that a slice of junk is not its own measure.
 func (n *noise) capScales(axis int) {
+	const margin = 3
 	scales, sizes := n.scales[axis], n.sizes[axis]
 	relative := make([]float64, len(scales))
 	for i, scale := range scales {
@@ -175,6 +211,6 @@ func (n *noise) capScales(axis int) {
 	}
 	usual := stats.Quantile(relative, 0.8)
 	for i, scale := range scales {
-		scales[i] = min(scale, 2*max(1, usual*sizes[i]))
+		scales[i] = min(scale, margin*max(1, usual*sizes[i]))
 	}
 }

@@ -53,7 +53,7 @@ func Auto(ctx context.Context, x tensor.Source, s Settings) (*Result, error) {
 		return nil, err
 	}
 	if rank == nil {
-		rank = best.model.Rank()
+		rank, f.curve = best.model.Rank(), lowestErrors(f.curve, f.shape)
 	} else {
 		f.curve = nil
 	}
@@ -92,13 +92,17 @@ type fitter struct {
 	*data
 	journal
 	curve []RankPoint
+	// focus, once set, holds fibres through crowded slices, which a lower rank must also fit.
+	focus sample
 }
 
 // fit is the whole method: samples, then all entries if need be, then a look for structure among the outliers.
 func (f *fitter) fit(ctx context.Context, rank []int) (best *candidate, err error) {
 	if rank != nil {
 		rank = feasible(rank, f.shape)
-		best, err = f.climb(ctx, nil, rank, 0)
+		if best, err = f.climb(ctx, nil, rank, 0); err == nil && best != nil && !best.exact {
+			best, err = f.overshoot(ctx, best, rank)
+		}
 	} else {
 		best, err = f.explore(ctx)
 	}

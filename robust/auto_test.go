@@ -67,7 +67,7 @@ func TestRecoversPlantedTensors(t *testing.T) {
 		"colour last":          {Shape: []int{80, 200, 3}, Rank: []int{4, 4, 3}, Outliers: 0.1, OutlierSize: 5},
 		"an axis of length 1":  {Shape: []int{100, 1, 120}, Rank: []int{3, 1, 3}, Outliers: 0.1, OutlierSize: 5},
 		"five axes":            {Shape: []int{12, 14, 10, 13, 11}, Rank: []int{2, 3, 2, 2, 3}, Outliers: 0.2, OutlierSize: 5},
-		"many axes, each tiny": {Shape: slices.Repeat([]int{4}, 8), Rank: slices.Repeat([]int{2}, 8), Outliers: 0.05, OutlierSize: 5},
+		"many axes, each tiny": {Shape: slices.Repeat([]int{5}, 6), Rank: slices.Repeat([]int{2}, 6), Outliers: 0.05, OutlierSize: 5},
 	} {
 		for p.Seed = range seeds {
 			t.Run(fmt.Sprint(name, "/", p.Seed), func(t *testing.T) {

@@ -9,10 +9,17 @@ import (
 	"github.com/tensift/tensift/tucker"
 )
 
-// rung is one effort of sampled fitting. More outliers need a lower quantile, and that needs more entries.
-type rung struct{ oversample, quantile float64 }
+// rung is one effort of sampled fitting. More outliers need a lower quantile and narrower weights, and those need more
+// entries. Structure that a first fit took for outliers needs a slower fall of the scale.
+type rung struct {
+	oversample float64
+	// quantile of the absolute residuals sets the scale. It must be below the share of inliers.
+	quantile float64
+	// width is that of the weights, in scales, and fall the least share of the scale that a sweep leaves.
+	width, fall float64
+}
 
-var ladder = []rung{{2, 0.4}, {8, 0.2}, {32, 0.1}, {128, 0.05}}
+var ladder = []rung{{2, 0.4, 2, 0.1}, {8, 0.2, 1.2, 0.5}, {32, 0.1, 0.6, 0.5}, {128, 0.05, 0.5, 0.5}}
 
 // fibresFor returns the number of fibres along a mode: the papers' υ·r·ln(their total), and for the last mode, which
 // determines the core, enough for that too.
@@ -44,23 +51,38 @@ func (d *data) affordable(rank []int, r rung) bool {
 // helping. It returns start, which may be nil, if no rung is affordable.
 func (f *fitter) climb(ctx context.Context, start *candidate, rank []int, from int) (*candidate, error) {
 	best := start
-	for i, r := range ladder {
-		if i < from {
-			continue
-		}
-		if !f.affordable(rank, r) || best != nil && f.spent() {
-			break
-		}
-		next, _, err := f.fitSample(ctx, best, rank, r)
+	for i := from; i < len(ladder) && f.affordable(rank, ladder[i]) && (best == nil || !f.spent()); i++ {
+		next, _, err := f.fitSample(ctx, best, rank, ladder[i])
 		if err != nil {
 			return nil, err
 		}
+		// Outliers that clump may be structure, until a wider and slower fit has left as many.
+		if best != nil && best.recovered() && (!next.exact || next.outliers > 0.9*best.outliers) {
+			return best, nil
+		}
 		noisy := i >= 2 && best != nil && !next.exact && next.informative() && next.level > 0.7*best.level
-		if best = next; best.recovered() || noisy || best.complete {
+		if best = next; best.recovered() && !best.clumped || noisy {
 			break
 		}
 	}
 	return best, nil
+}
+
+// overshoot tries a higher rank where a large residual remains at the given one, and keeps the result if it is exact and
+// trims down to that. Outliers of one sign can take a direction of the fit for their mean, and keep it.
+func (f *fitter) overshoot(ctx context.Context, c *candidate, rank []int) (*candidate, error) {
+	higher, r := slices.Clone(rank), ladder[2]
+	for k := range higher {
+		higher[k]++
+	}
+	if higher = feasible(higher, f.shape); c.level < 0.1*c.magnitude || !f.affordable(higher, r) || f.spent() {
+		return c, nil
+	}
+	_, lower, err := f.fitSample(ctx, nil, higher, r)
+	if err != nil || !lower.exact || !slices.Equal(feasible(lower.model.Rank(), rank), lower.model.Rank()) {
+		return c, err
+	}
+	return lower, nil
 }
 
 // fitSample fits one sample and checks the result. Spare rank clings to outliers, so where a lower rank does as well it
@@ -78,70 +100,55 @@ func (f *fitter) fitSample(ctx context.Context, start *candidate, rank []int, r 
 	if err != nil {
 		return nil, nil, err
 	}
-	attempt := func(model *tucker.Model) (*candidate, error) {
-		if err := f.sweep(ctx, model, s, r.quantile, &f.journal); err != nil {
+	attempt := func(model *tucker.Model, r rung, scale float64) (*candidate, error) {
+		if err := f.sweep(ctx, model, s, r, scale, &f.journal); err != nil {
 			return nil, err
 		}
 		c, err := f.check(ctx, model, r.quantile)
 		if err == nil {
-			c.complete = s.entries() == len(s)*f.entries()
-			debug("rung", r, model.Rank(), "exact", c.exact, "level", c.level, "of", c.magnitude, "matched", c.matched, "unmatched", len(slices.Concat(c.unmatched...)))
+			debug("rung", r, model.Rank(), "exact", c.exact, "level", c.level, "of", c.magnitude, "out", c.outliers, "clumped", c.clumped, "unmatched", len(slices.Concat(c.unmatched...)))
 		}
 		return c, err
 	}
-	var model *tucker.Model
-	if start != nil && start.informative() && !unattained(start.model, rank) {
-		model = start.model.Clone()
-	} else {
-		model = f.startFrom(ctx, s, rank)
+	switch {
+	case start == nil || !start.informative() || unattained(start.model, rank):
+		full, err = attempt(f.startFrom(ctx, s, rank), r, 0)
+	case start.exact:
+		full, err = attempt(start.model.Clone(), r, start.signal)
+	default:
+		full, err = attempt(start.model.Clone(), r, 0)
 	}
-	if full, err = attempt(model); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
-	if lower, err = f.trim(ctx, full, attempt); err != nil || !lower.exact {
+	r.fall = ladder[1].fall
+	lower, err = f.trim(ctx, full, func(model *tucker.Model, first float64) (*candidate, error) { return attempt(model, r, first) })
+	if err != nil || !lower.exact {
 		return full, lower, err
 	}
 	return lower, lower, nil
 }
 
-// trim returns the candidate at the lowest rank that fits its fresh entries as well, refitted by attempt.
-func (f *fitter) trim(ctx context.Context, c *candidate, attempt func(*tucker.Model) (*candidate, error)) (*candidate, error) {
-	for tensor.Len(c.model.Core.Shape) > 1 && !(c.recovered() && balanced(c.model)) {
-		pruned, err := newJudge(c.fresh, c.signal).prune(ctx, c.model, max(0.02*c.level, f.tolerance*c.signal))
-		if err != nil {
-			return nil, err
-		}
-		if f.curve = pruned.curve; !unattained(pruned.model, c.model.Core.Shape) {
-			break
-		}
-		lower, err := attempt(pruned.model)
-		if err != nil || c.recovered() && !lower.recovered() {
-			return c, err
-		}
-		c = lower
-	}
-	return c, nil
-}
-
 // explore looks for an exact rank on samples: it fits too high a rank, and doubles it along the axes that use it all.
 // It returns nil where samples would cost as much as all the entries.
 func (f *fitter) explore(ctx context.Context) (*candidate, error) {
-	rank := feasible(slices.Repeat([]int{5}, len(f.shape)), f.shape)
-	// A rank with as many parameters as there are entries would be exact for any data.
 	usable := func(rank []int) bool {
 		return f.affordable(rank, ladder[0]) && (tensor.Len(rank) == 1 || freedom(rank, f.shape) <= f.mostParameters())
 	}
+	rank := feasible(slices.Repeat([]int{5}, len(f.shape)), f.shape)
 	for !usable(rank) && slices.Max(rank) > 1 {
 		rank = feasible(slices.Repeat([]int{slices.Max(rank) - 1}, len(f.shape)), f.shape)
 	}
 	var best *candidate
 	for usable(rank) && (best == nil || !f.spent()) {
 		_, next, err := f.fitSample(ctx, nil, rank, ladder[0])
-		if err != nil || next.recovered() {
+		switch {
+		case err != nil || next.recovered() && !next.clumped:
 			return next, err
-		}
-		if best != nil && best.informative() && next.level > 0.7*best.level {
-			break
+		case next.exact:
+			return f.climb(ctx, next, rank, 1)
+		case best != nil && best.informative() && next.level > 0.7*best.level:
+			return best, nil
 		}
 		best = next
 		wider := slices.Clone(rank)

@@ -27,7 +27,7 @@ type data struct {
 	// observed is the share of entries that are not missing.
 	observed  float64
 	tolerance float64
-	rng *rand.Rand
+	rng       *rand.Rand
 }
 
 func newData(x tensor.Source, s Settings, stream uint64) *data {

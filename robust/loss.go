@@ -22,13 +22,14 @@ const (
 )
 
 // descentFor returns the descent whose loss suits the noise of an aligned model, at the given level.
-func (r refinement) descentFor(model *tucker.Model, n *noise, level, fitted float64) *descent {
+// Its width comes from wide, which is no lower.
+func (r refinement) descentFor(model *tucker.Model, n *noise, level, wide, fitted float64) *descent {
 	// A fit's statistical error is about the fitted share of the noise's energy, so far smaller gains change nothing.
 	d := &descent{data: r.data, only: r.only, negligible: level * level * r.slack * min(0.01*fitted, 1e-4)}
 	if level > n.common { // the level is at its floor, or is being held up
 		d.negligible = max(d.negligible, 0.01*math.Pow(min(level, r.tolerance*n.signal), 2))
 	}
-	width, ridge := r.cut*level, 0.0
+	width, ridge := r.cut*wide, 0.0
 	if n.clumped {
 		d.pass.Tail, width, ridge = clumpedTail, clumpedHead*width, clumpedRidge
 	}
@@ -39,7 +40,10 @@ func (r refinement) descentFor(model *tucker.Model, n *noise, level, fitted floa
 		d.ridge = ridgeFor(model, max(ridge*n.common*n.common, tiny*tiny))
 	}
 
-	trust, widths := n.trust(), n.widths()
+	// Beside a level that is held up, even the slices that fit worst may be ordinary.
+	lowered := max(n.common, 0.1*r.tolerance*n.signal, tiny) / wide
+	beside := noise{scales: build(r.shape, func(k, i int) float64 { return max(n.scales[k][i]*lowered, min(n.scales[k][i], 1)) })}
+	trust, widths := beside.trust(), beside.widths()
 	d.pass.Inverse = build(r.shape, func(k, i int) float64 { return trust[k][i] / widths[k][i] })
 	d.pass.Importance = build(r.shape, func(k, i int) float64 { return widths[k][i] * widths[k][i] })
 	kernel.Scale(d.pass.Inverse[0], 1/width, d.pass.Inverse[0])

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/internal/stats"
-	"github.com/tensift/tensift/tucker"
 )
 
 // noise describes the inliers' residuals: an entry's deviation is level times the scales of its slices.
@@ -24,24 +23,18 @@ type noise struct {
 	inliers float64
 	// clumped is set where outliers gather in some fibres, as missed structure would and scattered errors would not.
 	clumped bool
-	// low holds the model's values on the sample.
-	low sample
 }
 
 // noiseFibres returns how many fibres along a mode give each of its slices a usable scale.
 func (d *data) noiseFibres(mode int) int {
 	size := d.shape[mode]
-	return int(float64(max(min(128, max(32, 1<<20/size)), 1<<14/size)) / max(d.observed, 0.2))
+	return int(float64(max(min(128, max(8, 1<<20/size)), 1<<14/size)) / max(d.observed, 0.2))
 }
 
-// measureNoise estimates the noise of a model from a sample, of which a share could have been fitted whatever its values.
+// measureNoise estimates the noise around a model's values on a sample, of which a share could have been fitted whatever its values.
 // It keeps the scales of each axis for which known has some.
-func (d *data) measureNoise(ctx context.Context, model *tucker.Model, s sample, fitted float64, known profile) (*noise, error) {
-	low, err := predict(ctx, model, s)
-	if err != nil {
-		return nil, err
-	}
-	n := &noise{low: low, scales: make(profile, len(s)), sizes: make(profile, len(s))}
+func (d *data) measureNoise(ctx context.Context, s, low sample, fitted float64, known profile) (*noise, error) {
+	n := &noise{scales: make(profile, len(s)), sizes: make(profile, len(s))}
 	d.measureLevel(n, s, low, fitted)
 	n.common = n.level
 	copy(n.scales, known)
@@ -51,21 +44,21 @@ func (d *data) measureNoise(ctx context.Context, model *tucker.Model, s sample, 
 		}
 	}
 	d.measureLevel(n, s, low, fitted)
-	n.clumped = d.clumped(n, s)
+	n.clumped = d.clumped(s, low, Threshold*n.level, n.scales)
 	return n, nil
 }
 
 // clumped reports whether the number of outliers varies between fibres far more than chance would have it.
-func (d *data) clumped(n *noise, s sample) bool {
+func (d *data) clumped(s, low sample, threshold float64, scales profile) bool {
 	const probes, longest = 1 << 15, 1024
 	for k, f := range s {
 		var counts, seen []float64
 		length := min(f.values.Cols, longest)
 		for j := 0; j < len(f.starts); j += 1 + len(f.starts)*length/probes {
-			limit, fits := Threshold*n.level*d.across(n.scales, f.starts[j], k), n.low[k].values.Row(j)
+			limit, fits := threshold*d.across(scales, f.starts[j], k), low[k].values.Row(j)
 			beyond, observed := 0, 0
 			for i, value := range f.values.Row(j)[:length] {
-				beyond, observed = beyond+count(math.Abs(value-fits[i]) > limit*n.scales[k][i]), observed+count(!math.IsNaN(value))
+				beyond, observed = beyond+count(math.Abs(value-fits[i]) > limit*scales.at(k, i)), observed+count(!math.IsNaN(value))
 			}
 			counts, seen = append(counts, float64(beyond)), append(seen, float64(observed))
 		}
@@ -73,7 +66,7 @@ func (d *data) clumped(n *noise, s sample) bool {
 		for j, beyond := range counts {
 			spread += (beyond - share*seen[j]) * (beyond - share*seen[j])
 		}
-		if share > 1e-3 && spread > (1.5+4/math.Sqrt(float64(len(counts))))*share*(1-share)*sum(seen) {
+		if share > 1e-3 && spread > (1.5+7/math.Sqrt(float64(len(counts))))*share*(1-share)*sum(seen) {
 			return true
 		}
 	}

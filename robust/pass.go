@@ -93,7 +93,7 @@ func (p *Pass) Sum(ctx context.Context, x tensor.Source) (*Sums, error) {
 
 // passWork is one thread's scratch space.
 type passWork struct {
-	forward                                    [tensor.MaxOrder]tensor.Buffer
+	forward                                     [tensor.MaxOrder]tensor.Buffer
 	gained, inverse, importance, codes, weights tensor.Buffer
 }
 

@@ -45,7 +45,7 @@ func truncated(model *tucker.Model, rank []int) *tucker.Model {
 func truncations(model *tucker.Model) [][]int {
 	rank, shape, strides := model.Rank(), model.Shape(), tensor.Strides(model.Core.Shape)
 	path := [][]int{slices.Clone(rank)}
-	for tensor.Len(rank) > 1 {
+	for previous := 0.0; tensor.Len(rank) > 1; {
 		var best []int
 		least := math.Inf(1)
 		for k, r := range rank {
@@ -66,8 +66,11 @@ func truncations(model *tucker.Model) [][]int {
 				best, least = lower, cost
 			}
 		}
-		rank = best
-		if last := path[len(path)-1]; slices.Max(last) <= 12 || len(rank) == 2 && rank[0] <= 64 || freedom(rank, shape) <= 0.95*freedom(last, shape) {
+		if least > 10*previous && !slices.Equal(path[len(path)-1], rank) { // a gap is where a true rank would be
+			path = append(path, rank)
+		}
+		rank, previous = best, least
+		if last := path[len(path)-1]; slices.Max(last) <= 12 || freedom(rank, shape) <= 0.95*freedom(last, shape) {
 			path = append(path, rank)
 		}
 	}
@@ -100,7 +103,7 @@ func newJudge(s sample, signal float64) *judge {
 	for k, f := range s {
 		for at, value := range f.values.Data {
 			if !math.IsNaN(value) {
-				j.at[k], j.values = append(j.at[k], at), append(j.values, min(max(value, -1e3*signal), 1e3*signal))
+				j.at[k], j.values = append(j.at[k], at), append(j.values, min(max(value, -largestResidual*signal), largestResidual*signal))
 			}
 		}
 	}
@@ -216,17 +219,4 @@ func (d *data) keep(s sample, h *holdout, held bool) sample {
 		}
 	}
 	return kept
-}
-
-// balanced reports whether each index of an orthonormal model's core holds a fair share of the energy, whatever the
-// rotation, so that no part of the rank is spare.
-func balanced(model *tucker.Model) bool {
-	const fair = 1e-3
-	for k, rank := range model.Core.Shape {
-		values, _, err := linalg.Eigen(coreGram(model, k))
-		if err != nil || values[rank-1] <= fair*values[0] {
-			return false
-		}
-	}
-	return true
 }

@@ -20,6 +20,8 @@ type refinement struct {
 	first float64
 	// cut is the residual, in deviations, at which an entry's weight has fallen to a quarter.
 	cut float64
+	// enough, unless zero, is a level at which to stop though it still falls.
+	enough float64
 	// slack multiplies the gain at which the descent ends.
 	slack float64
 	// known, unless nil, has the scales of the other axes, for a fit along only one.
@@ -28,11 +30,15 @@ type refinement struct {
 
 // run returns the refined model, its noise, and whether it converged.
 func (r refinement) run(ctx context.Context, model *tucker.Model, run *journal) (*tucker.Model, *noise, bool, error) {
-	const maxRounds, fastestForcedFall = 60, 0.3
+	const maxRounds, patience, fastestForcedFall = 80, 4, 0.4
 	fitted := r.fittedShare(model)
-	level, steps, converged := r.first/fastestForcedFall, 3, false
+	level, steps, settled, converged := r.first/fastestForcedFall, 3, 0, false
 	for round := 0; ; round++ {
-		n, err := r.measureNoise(ctx, model, r.sample, fitted, r.known)
+		low, err := predict(ctx, model, r.sample)
+		if err != nil {
+			return nil, nil, false, err
+		}
+		n, err := r.measureNoise(ctx, r.sample, low, fitted, r.known)
 		if err != nil {
 			return nil, nil, false, err
 		}
@@ -40,20 +46,25 @@ func (r refinement) run(ctx context.Context, model *tucker.Model, run *journal) 
 		if level = max(n.common, 0.1*r.tolerance*n.signal, tiny); r.first > 0 {
 			level = max(level, fastestForcedFall*previous)
 		}
-		settled := math.Abs(level-previous) < 0.1*level
-		if settled && converged || round == maxRounds || run.spent() {
-			return model, n, settled && converged, nil
+		settled = (settled + 1) * count(math.Abs(level-previous) < 0.1*level)
+		converged = converged && settled > 0 || settled > 1 && level <= r.tolerance*n.signal
+		if converged || settled > patience || level < r.enough || round == maxRounds || run.spent() {
+			return model, n, converged, nil
 		}
 		// While the level falls fast, a few steps for each are enough.
+		wide := level
 		if steps = min(3*steps, 60); round == 0 || level < 0.7*previous {
 			steps = 3
+		}
+		if level < 0.3*previous && r.first == 0 || level <= r.tolerance*n.signal {
+			wide = generous(level, n.signal)
 		}
 		if r.only < 0 {
 			if model, err = aligned(model); err != nil {
 				return nil, nil, false, err
 			}
 		}
-		model, converged, err = r.descentFor(model, n, level, fitted).descend(ctx, model, min(steps, run.left()), func() {
+		model, converged, err = r.descentFor(model, n, level, wide, fitted).descend(ctx, model, min(steps, run.left()), func() {
 			run.record(ctx, "refining on all entries", n.common, n.signal)
 		})
 		if err != nil {
@@ -73,4 +84,3 @@ func (r refinement) fittedShare(model *tucker.Model) float64 {
 	}
 	return min(parameters/(float64(r.entries())*r.observed), 1)
 }
-

@@ -101,6 +101,7 @@ func (sw *sweeper) setWidths(f fibres, coefficients tensor.Matrix) {
 	for _, support := range state.support {
 		usual += support / float64(factor.Rows)
 	}
+	common := generous(sw.scale, sw.signal)
 	var size significance
 	reach := rowSquares(coefficients).Data
 	for i, square := range reach {
@@ -108,8 +109,8 @@ func (sw *sweeper) setWidths(f fibres, coefficients tensor.Matrix) {
 		size.add(reach[i])
 	}
 	for i, support := range state.support {
-		scale := sw.scale
-		if support < 0.7*usual || state.inverse[i]*state.scale < 0.25 {
+		scale := common
+		if support < 0.7*usual || state.inverse[i]*state.scale*sw.rung.width < 0.5 {
 			residuals, row := sw.sizes[:0], factor.Row(i)
 			for j := 0; j < len(reach); j += 1 + len(reach)/512 {
 				e := f.values.Data[j*factor.Rows+i]
@@ -121,12 +122,12 @@ func (sw *sweeper) setWidths(f fibres, coefficients tensor.Matrix) {
 				}
 			}
 			// A row can match as many entries as it has unknowns, right or wrong.
-			spare := min(sw.quantile+float64(len(row))/float64(len(residuals)+1), 0.9)
+			spare := min(sw.rung.quantile+float64(len(row))/float64(len(residuals)+1), 0.9)
 			scale, sw.sizes = min(max(scale, deviation(residuals, spare)), huge), residuals
 		}
-		state.inverse[i] = 1 / (2 * scale)
+		state.inverse[i] = 1 / (sw.rung.width * scale)
 	}
-	state.scale = sw.scale
+	state.scale = common
 }
 
 func pair(i, j int) int { return i*(i+1)/2 + j }

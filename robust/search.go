@@ -34,7 +34,7 @@ func (f *fitter) refineAt(ctx context.Context, start *candidate, rank []int) (*c
 			return nil, err
 		}
 	}
-	return f.finish(ctx, model, s, cutWidth)
+	return f.finish(ctx, model, s, cutWidth, 0)
 }
 
 // drawForNoise returns the sample on which a refinement measures its noise.
@@ -50,12 +50,12 @@ func (f *fitter) startOrSeed(start *candidate, s sample) *tucker.Model {
 	return f.seed(s.clipped(nil, f.chooseClip(s, ones)), ones)
 }
 
-// finish refines a model to the end, and checks it.
-func (f *fitter) finish(ctx context.Context, model *tucker.Model, s sample, cut float64) (*candidate, error) {
-	attempt := func(model *tucker.Model) (*candidate, error) {
-		return f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cut}, model)
+// finish refines a model to the end, from a level no lower than first, and checks it.
+func (f *fitter) finish(ctx context.Context, model *tucker.Model, s sample, cut, first float64) (*candidate, error) {
+	attempt := func(model *tucker.Model, first float64) (*candidate, error) {
+		return f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cut, first: first}, model)
 	}
-	c, err := attempt(model)
+	c, err := attempt(model, first)
 	if err != nil || !c.exact && c.level > 1e-3*c.signal {
 		return c, err
 	}
@@ -104,6 +104,8 @@ type outcome struct {
 	fitted *tucker.Model
 	noise  *noise
 	cut    float64
+	// falling is set where the fit was ended while its residual fell steeply.
+	falling bool
 }
 
 // try grows a model to a rank and fits it, at a cut. Level is that of the model's residual.
@@ -113,7 +115,8 @@ func (t *trial) try(ctx context.Context, model *tucker.Model, level float64, ran
 			return o, err
 		}
 	}
-	t.refinement.cut, o.cut = cut, cut
+	// Spare rank makes the last digits slow, and has time to take in outliers. A steep fall already shows the rank.
+	t.refinement.cut, t.refinement.enough, o.cut = cut, steepFall*level, cut
 	if o.fitted, o.noise, _, err = t.refinement.run(ctx, model, &t.journal); err != nil {
 		return o, err
 	}
@@ -121,7 +124,11 @@ func (t *trial) try(ctx context.Context, model *tucker.Model, level float64, ran
 		t.judge = newJudge(t.held, o.noise.signal)
 		t.judge.weigh(t.data, o.noise.trust())
 	}
-	o.choice, err = t.judge.prune(ctx, o.fitted, max(rankSlack*o.noise.common, t.tolerance*o.noise.signal))
+	slack := rankSlack * o.noise.common
+	if o.falling = o.noise.common < t.refinement.enough; o.falling {
+		slack = o.noise.common
+	}
+	o.choice, err = t.judge.prune(ctx, o.fitted, max(slack, t.tolerance*o.noise.signal))
 	t.curve = append(t.curve, o.curve...)
 	debug("search", cut, rank, "->", o.model.Rank(), mean(o.errors), "level", o.noise.common, "clumped", o.noise.clumped, len(t.history))
 	return o, err
@@ -138,6 +145,7 @@ func (o outcome) beats(other outcome, share float64) bool {
 const (
 	rankSlack, rankGain = 0.003, 0.01
 	widening            = 4
+	steepFall           = 3e-3
 	widestCut           = cutWidth * widening * widening
 )
 
@@ -152,6 +160,9 @@ func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, erro
 	if err != nil {
 		return nil, err
 	}
+	if start != nil && !start.exact && f.entries() < small { // its sample held many of the entries that are to be held out
+		start = nil
+	}
 	model := f.startOrSeed(start, s)
 	best, err := t.try(ctx, model, 0, model.Rank(), cutWidth)
 	if err != nil {
@@ -163,8 +174,13 @@ func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, erro
 		if err != nil {
 			return nil, err
 		}
+		if next.falling && unattained(next.model, rank) {
+			if next, err = t.try(ctx, next.model, 0, next.model.Rank(), best.cut); err != nil {
+				return nil, err
+			}
+		}
 		gained := next.beats(best, rankGain)
-		if next.noise.clumped && best.cut < widestCut {
+		if next.noise.clumped && best.cut < widestCut && next.noise.common > 1e-3*next.noise.signal {
 			wide, err := t.try(ctx, from, best.noise.common, rank, widening*best.cut)
 			if err != nil {
 				return nil, err
@@ -175,15 +191,20 @@ func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, erro
 		}
 		if from, misses = next.fitted, misses+1; gained {
 			best, from, misses = next, next.model, 0
+		} else if mean(best.errors) > 0.9*t.judge.zeroError() && slices.Max(rank) < 32 && unattained(from, f.wider(rank)) {
+			misses = 0 // a part of a high rank with even directions explains little
 		}
 	}
-	c, err := f.finish(ctx, best.model, s, best.cut)
-	f.curve = lowestErrors(t.curve, f.shape)
+	c, err := f.finish(ctx, best.model, s, best.cut, 0)
+	f.curve = t.curve
 	return c, err
 }
 
+// small is a number of entries for which passes cost next to nothing.
+const small = 1 << 20
+
 // patience returns how many rounds without a gain end the search. A small tensor's errors are noisy, and its rounds cheap.
-func (d *data) patience() int { return 1 + count(d.entries() < 1<<20) }
+func (d *data) patience() int { return 1 + count(d.entries() < small) }
 
 // mostParameters limits a chosen rank to what the observed entries can determine and then confirm.
 func (d *data) mostParameters() float64 { return 0.4 * d.observed * float64(d.entries()) }
@@ -205,10 +226,18 @@ func (d *data) wider(rank []int) []int {
 	return wider
 }
 
-// lowestErrors returns the lowest error of each rank, in order of size.
-func lowestErrors(curve []RankPoint, shape []int) []RankPoint {
-	slices.SortFunc(curve, func(a, b RankPoint) int {
+// lowestErrors returns the lower outline of the points, in order of size: falling to the lowest error, and rising after it.
+func lowestErrors(points []RankPoint, shape []int) []RankPoint {
+	slices.SortFunc(points, func(a, b RankPoint) int {
 		return cmp.Or(cmp.Compare(freedom(a.Rank, shape), freedom(b.Rank, shape)), slices.Compare(a.Rank, b.Rank), cmp.Compare(a.Error, b.Error))
 	})
-	return slices.CompactFunc(curve, func(a, b RankPoint) bool { return slices.Equal(a.Rank, b.Rank) })
+	points = slices.CompactFunc(points, func(a, b RankPoint) bool { return slices.Equal(a.Rank, b.Rank) })
+	var outline []RankPoint
+	for i, point := range points {
+		lower := func(other RankPoint) bool { return other.Error < point.Error }
+		if !slices.ContainsFunc(points[:i], lower) || !slices.ContainsFunc(points[i+1:], lower) {
+			outline = append(outline, point)
+		}
+	}
+	return outline
 }

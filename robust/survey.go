@@ -2,7 +2,6 @@ package robust
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/tensift/tensift/internal/kernel"
@@ -26,9 +25,12 @@ func (n Noise) inverseThresholds() profile {
 	return inverse
 }
 
+// largestResidual, in signals, bounds what one entry adds to a sum, so that an infinity leaves slices comparable.
+const largestResidual = 1e3
+
 // survey tallies the residual of every entry, in one pass.
 func survey(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) (tallies, error) {
-	limit := max(1e3*n.Signal/(Threshold*n.Level), 1e3) // so that one infinity leaves a slice's sum comparable
+	limit := largestResidual * max(n.Signal/(Threshold*n.Level), 1)
 	t, err := (&Pass{Model: model, Inverse: n.inverseThresholds()}).Tally(ctx, x, limit)
 	return tallies{t[0], t[1], t[2]}, err
 }
@@ -78,7 +80,7 @@ func (t tallies) where(test func(axis, i int) bool) [][]int {
 
 // SliceScore says how badly one slice fits.
 type SliceScore struct {
-	// Score is the mean size of the slice's residuals over that of noise alone, so about 1 for a clean slice. It rises
+	// Score is the mean size of the slice's residuals over that of a typical slice of the fitted data. It rises
 	// where the model fits the slice only by giving it directions of its own, and is NaN where nothing was observed.
 	Score              float64
 	Outliers, Observed int
@@ -93,7 +95,7 @@ func Scores(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) 
 	for k, seen := range t.seen {
 		for i, observed := range seen {
 			deviations := Threshold * t.size[k][i] / observed * n.Scales[k][i] / n.Baselines[k][i]
-			scores[k] = append(scores[k], SliceScore{deviations / math.Sqrt(2/math.Pi), int(t.beyond[k][i]), int(observed)})
+			scores[k] = append(scores[k], SliceScore{deviations, int(t.beyond[k][i]), int(observed)})
 		}
 	}
 	return tensor.Permute(scores, order), err

@@ -18,8 +18,9 @@ type sweeper struct {
 	*data
 	sample sample
 	model  *tucker.Model
-	// quantile of the absolute residuals sets the scale. It must be below the share of inliers.
-	quantile float64
+	rung   rung
+	// least is the scale below which this sweep does not go.
+	least float64
 	// scale is the residuals' deviation, and signal the model's size, as last measured.
 	scale, signal float64
 	rows          []rowState
@@ -27,10 +28,10 @@ type sweeper struct {
 	sizes         []float64
 }
 
-// sweep improves a model on a sample until it stops changing or the scale stops falling. It records each sweep's scale.
-func (d *data) sweep(ctx context.Context, model *tucker.Model, s sample, quantile float64, run *journal) error {
+// sweep improves a model on a sample until it stops changing or the scale stops falling. The scale starts no lower than first.
+func (d *data) sweep(ctx context.Context, model *tucker.Model, s sample, r rung, first float64, run *journal) error {
 	const maxSweeps, patience, finishing = 100, 3, 10
-	sw := &sweeper{data: d, sample: s, model: model, quantile: quantile, work: parallel.NewScratch[rowWork](ctx)}
+	sw := &sweeper{data: d, sample: s, model: model, rung: r, least: first, work: parallel.NewScratch[rowWork](ctx)}
 	for _, f := range s {
 		sw.rows = append(sw.rows, newRowState(f, d.observed < 1))
 	}
@@ -46,9 +47,10 @@ func (d *data) sweep(ctx context.Context, model *tucker.Model, s sample, quantil
 		}
 		model.Orthonormalize()
 		if len(s) > 2 { // a matrix's factors take up any change of its core
-			sw.updateCore(s[len(s)-1], 2*sw.scale)
+			sw.updateCore(s[len(s)-1], r.width*generous(sw.scale, sw.signal))
 		}
 		run.record(ctx, "fitting samples", sw.scale, sw.signal)
+		sw.least = r.fall * sw.scale
 
 		if waited++; sw.scale < 0.93*best {
 			best, waited = sw.scale, 0
@@ -67,7 +69,7 @@ func (sw *sweeper) measure(f fibres, coefficients tensor.Matrix) {
 	factor, n := sw.model.Factors[f.mode], len(f.values.Data)
 	var size significance
 	pairs := sw.sizes[:0]
-	for at, step := 0, thin(n, int(probes*0.4/sw.quantile/sw.observed), factor.Rows); at < n; at += step {
+	for at, step := 0, thin(n, int(probes*0.4/sw.rung.quantile/sw.observed), factor.Rows); at < n; at += step {
 		if value := f.values.Data[at]; !math.IsNaN(value) {
 			low, row := 0.0, factor.Data[at%factor.Rows*factor.Cols:]
 			for j, c := range coefficients.Data[at/factor.Rows*factor.Cols:][:factor.Cols] {
@@ -85,7 +87,13 @@ func (sw *sweeper) measure(f fibres, coefficients tensor.Matrix) {
 		}
 	}
 	sw.signal = max(size.rms(), sw.floor)
-	sw.scale = min(max(deviation(residuals, sw.quantile), 0.1*sw.tolerance*sw.signal, tiny), huge)
+	sw.scale = min(max(deviation(residuals, sw.rung.quantile), sw.least, 0.1*sw.tolerance*sw.signal, tiny), huge)
+}
+
+// generous returns the scale from which to weigh residuals that are on their way to zero. Far below the signal it grows
+// ever wider than they are: outliers hardly pull there, and inliers that lag must not be mistaken for them.
+func generous(scale, signal float64) float64 {
+	return scale * math.Pow(max(1, 0.01*signal/scale), 0.35)
 }
 
 // Bounds on scales, far outside the magnitudes that callers pass, keep squares and inverses finite.

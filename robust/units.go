@@ -13,6 +13,8 @@ import (
 const (
 	largerUnit  = 4
 	smallerUnit = 30
+	// Where a typical slice itself spans more than this, as with peaks that fade to nothing, sizes say nothing of units.
+	widestSlice = 1e4
 )
 
 // learn takes what the solvers need to know of the data from their first sample, and puts it in its units.
@@ -70,7 +72,7 @@ func (f fibres) units() []float64 {
 		}
 	}
 	typical := stats.Median(medians)
-	if typical == 0 {
+	if typical == 0 || stats.Median(deciles) > widestSlice*typical {
 		return nil
 	}
 	high, low := largerUnit*stats.Median(deciles), typical/smallerUnit

@@ -14,8 +14,8 @@ const surveyed = 1 << 25
 // widen looks for structure that an exact model took for outliers, because it lies in a few slices or one block.
 // If outliers crowd together, it fits a higher rank, or all of the given one, with a cut that starts above them.
 func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candidate, error) {
-	room := given == nil && (f.entries() <= surveyed || !c.recovered()) || given != nil && (unattained(c.model, given) || !c.recovered())
-	if !room || f.spent() {
+	room := given == nil && f.entries() <= surveyed || given != nil && unattained(c.model, given)
+	if !room && c.recovered() && (!c.clumped || f.entries() > surveyed) || f.spent() {
 		return c, nil
 	}
 	before, err := f.surveyExact(ctx, c)
@@ -23,6 +23,9 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 		return nil, err
 	}
 	crowded, size := before.crowded()
+	if size == 0 && c.clumped {
+		size = sum(before.size[0]) / max(sum(before.beyond[0]), 1)
+	}
 	if size == 0 {
 		return c, nil
 	}
@@ -30,11 +33,7 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	size *= matchWidth * f.tolerance * c.signal
 	rank := given
 	if given == nil {
-		rank = c.model.Rank()
-		for k := range rank {
-			rank[k] += 3
-		}
-		rank = feasible(rank, f.shape)
+		rank = f.wider(f.wider(c.model.Rank()))
 	}
 	through, err := f.drawThrough(ctx, crowded, 128)
 	if err != nil {
@@ -44,22 +43,16 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	if err != nil {
 		return nil, err
 	}
+	if c.zero {
+		grown = f.seed(through.clipped(nil, 3*size), rank)
+	}
 	s, err := f.drawForNoise(ctx)
 	if err != nil {
 		return nil, err
 	}
-	wide, err := f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cutWidth, first: size}, grown)
+	f.focus = through
+	wide, err := f.finish(ctx, grown, s, cutWidth, size)
 	if err != nil {
-		return nil, err
-	}
-	if through, err = f.drawThrough(ctx, crowded, 128); err != nil {
-		return nil, err
-	}
-	pruned, err := newJudge(joined(wide.fresh, through), c.signal).prune(ctx, wide.model, f.tolerance*c.signal)
-	if err != nil {
-		return nil, err
-	}
-	if wide, err = f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cutWidth}, pruned.model); err != nil {
 		return nil, err
 	}
 	if !wide.exact {

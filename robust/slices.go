@@ -1,0 +1,127 @@
+package robust
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
+)
+
+// evidence counts what a slice's entries say of a model.
+type evidence struct{ observed, matched, telling, tellingMatched int }
+
+func (e *evidence) add(value, fit, limit float64) {
+	if math.IsNaN(value) {
+		return
+	}
+	match, tells := count(math.Abs(value-fit) <= limit), count(math.Abs(fit) > limit)
+	e.observed, e.matched, e.telling, e.tellingMatched = e.observed+1, e.matched+match, e.telling+tells, e.tellingMatched+match*tells
+}
+
+// confirms reports whether a share of the entries match, and more than a number that could have been fitted.
+// Entries where the model is zero count only if there are no others.
+func (e evidence) confirms(share float64, fitted int) bool {
+	if e.telling > 0 {
+		e.observed, e.matched = e.telling, e.tellingMatched
+	}
+	return e.matched == e.observed && e.observed > 0 || e.matched > fitted && float64(e.matched) >= share*float64(e.observed)
+}
+
+func gatherEvidence(f, low fibres, limit float64) []evidence {
+	seen := make([]evidence, f.values.Cols)
+	for j := range f.starts {
+		fits := low.values.Row(j)
+		for i, value := range f.values.Row(j) {
+			seen[i].add(value, fits[i], limit)
+		}
+	}
+	return seen
+}
+
+// checkNarrow checks the directions that a few slices have to themselves, which fibres drawn anywhere would not cross.
+func (d *data) checkNarrow(ctx context.Context, c *candidate) error {
+	const crossing = 24
+	for axis, indices := range narrowSlices(c.model) {
+		if len(indices) == 0 || len(d.shape) == 2 || 4*len(indices) > d.shape[axis] {
+			continue
+		}
+		listed := make([][]int, len(d.shape))
+		listed[axis] = indices
+		through, err := d.drawThrough(ctx, listed, int(crossing/c.matched/d.observed))
+		if err != nil {
+			return err
+		}
+		low, err := predict(ctx, c.model, through)
+		if err != nil {
+			return err
+		}
+		for k, f := range through {
+			for i, e := range gatherEvidence(f, low[k], matchWidth*d.tolerance*c.signal) {
+				if float64(e.observed)*c.matched >= crossing/2 && e.matched <= 1 && !slices.Contains(c.unmatched[k], i) {
+					c.unmatched[k] = append(c.unmatched[k], i)
+				}
+			}
+			slices.Sort(c.unmatched[k])
+		}
+	}
+	return nil
+}
+
+// checkSlices looks closer at each slice of which the fresh fibres saw nothing or, for an exact model, matched little.
+func (d *data) checkSlices(ctx context.Context, c *candidate, low sample) error {
+	const budget = 1 << 20
+	limit := matchWidth * d.tolerance * c.signal
+	c.unmatched, c.unseen = make([][]int, len(d.shape)), make([][]int, len(d.shape))
+	for k, f := range c.fresh {
+		if !c.exact && !slices.ContainsFunc(f.values.Row(0), math.IsNaN) {
+			continue
+		}
+		seen := gatherEvidence(f, low[k], limit)
+		// Where the fresh fibres are a good share of all, some were also fitted.
+		fitted := c.model.Core.Shape[k] * count(8*len(f.starts) > d.fibreCount(k))
+		var suspects, positions []int
+		for i, e := range seen {
+			if e.observed == 0 || c.exact && !e.confirms(c.matched/4, max(1, fitted)) {
+				suspects = append(suspects, i)
+			}
+		}
+		for _, i := range suspects {
+			positions = append(positions, d.positionsIn(k, i, min(max(budget/len(suspects), 32), int(256/max(d.observed, 0.02))))...)
+		}
+		values, fits, err := d.entriesAt(ctx, c.model, positions)
+		if err != nil {
+			return err
+		}
+		closer := map[int]evidence{}
+		for at, position := range positions {
+			e := closer[d.index(position, k)]
+			e.add(values[at], fits[at], limit)
+			closer[d.index(position, k)] = e
+		}
+		for _, i := range suspects {
+			if e := closer[i]; e.observed == 0 {
+				c.unseen[k] = append(c.unseen[k], i)
+			} else if c.exact && !e.confirms(c.matched/10, min(c.model.Core.Shape[k], e.observed/2)) {
+				c.unmatched[k] = append(c.unmatched[k], i)
+			}
+		}
+	}
+	return nil
+}
+
+// entriesAt returns the data and the model at the given positions.
+func (d *data) entriesAt(ctx context.Context, model *tucker.Model, positions []int) (values, fits []float64, err error) {
+	if len(positions) == 0 {
+		return nil, nil, nil
+	}
+	values, fits = make([]float64, len(positions)), make([]float64, len(positions))
+	if err := d.x.Gather(ctx, tensor.Scattered(positions, values)); err != nil {
+		return nil, nil, err
+	}
+	for i, position := range positions {
+		values[i] /= d.across(d.units, position, -1)
+	}
+	return values, fits, model.Gather(ctx, tensor.Scattered(positions, fits))
+}
