@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // The kernels here work on 8-bit images. Each vector version covers whole vectors and returns how far it got,
 // and the portable loop does the rest.
@@ -23,6 +20,9 @@ func Mix(dst []byte, images [][]byte, weights []Weights, offset Weights) {
 		}
 		done = mixVersions[level](dst, images, &patterns[0][0])
 	}
+	if level == Portable && len(images) == 1 {
+		done = mixByTable(dst, images[0], weights[0], offset)
+	}
 	for i := done; i < len(dst); i++ {
 		c := i % 3
 		sum := offset[c]
@@ -31,6 +31,21 @@ func Mix(dst []byte, images [][]byte, weights []Weights, offset Weights) {
 		}
 		dst[i] = nearestByte(sum)
 	}
+}
+
+// mixByTable is Mix for the whole pixels of one image.
+func mixByTable(dst, image []byte, weights, offset Weights) (done int) {
+	var table [3][256]byte
+	for c := range table {
+		for value := range table[c] {
+			table[c][value] = nearestByte(offset[c] + weights[c]*float32(value))
+		}
+	}
+	for image = image[:len(dst)]; done+3 <= len(dst); done += 3 {
+		to, from := dst[done:done+3], image[done:done+3]
+		to[0], to[1], to[2] = table[0][from[0]], table[1][from[1]], table[2][from[2]]
+	}
+	return done
 }
 
 // pattern repeats three weights far enough that a vector can be loaded at each phase.
@@ -58,12 +73,25 @@ func Select(dst []byte, rows [][]byte, index int) {
 		done = selectVersions[level](dst, rows, len(rows)-index-1)
 	}
 	for i := done; i < len(dst); i++ {
-		var column [127]byte
-		for k, row := range rows {
-			column[k] = row[i]
+		if len(rows) == 3 && index == 1 {
+			a, b, c := int(rows[0][i]), int(rows[1][i]), int(rows[2][i])
+			dst[i] = byte(max(min(a, b), min(max(a, b), c)))
+			continue
 		}
-		slices.Sort(column[:len(rows)])
-		dst[i] = column[index]
+		var counts [256]uint8
+		var sixteens [16]uint8
+		for _, row := range rows {
+			counts[row[i]]++
+			sixteens[row[i]/16]++
+		}
+		value, left := 0, index
+		for ; left >= int(sixteens[value/16]); value += 16 {
+			left -= int(sixteens[value/16])
+		}
+		for ; left >= int(counts[value]); value++ {
+			left -= int(counts[value])
+		}
+		dst[i] = byte(value)
 	}
 }
 

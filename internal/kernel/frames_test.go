@@ -28,13 +28,15 @@ func TestMix(t *testing.T) {
 	agreeBytes(t, 1, func(rng *rand.Rand, n int) []byte {
 		dst := make([]byte, n+1)
 		Mix(dst[:n], [][]byte{randomBytes(rng, n), randomBytes(rng, n)}, []Weights{{1.3, 0.2, -0.5}, {0.4, 0.9, 1}}, Weights{-30, 5, 12})
-		return dst
+		lone := randomBytes(rng, n)
+		Mix(lone, [][]byte{lone}, []Weights{{1.3, 0.2, -0.5}}, Weights{-30, 5, 99})
+		return append(dst, lone...)
 	})
 }
 
 func TestSelect(t *testing.T) {
 	agreeBytes(t, 0, func(rng *rand.Rand, n int) []byte {
-		dst, rows := make([]byte, n), make([][]byte, 1+rng.IntN(127))
+		dst, rows := make([]byte, n), make([][]byte, 3+n%2*(rng.IntN(127)-2))
 		for k := range rows {
 			rows[k] = randomBytes(rng, n)
 		}
