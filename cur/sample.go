@@ -93,14 +93,37 @@ func (s *sample) draw(ctx context.Context, x tensor.Source, rng *rand.Rand) erro
 	if err := x.Gather(ctx, picks...); err != nil {
 		return err
 	}
-	err := parallel.For(ctx, len(s.axes), func(_, k int) error {
-		pickColumns(s.axes[k].cross, s.axes[k].fibres, s.axes[k].indices)
+	if last := s.axes[len(s.axes)-1]; s.sampling == Chidori {
+		core := linalg.From(last.cross.Rows, last.cross.Cols, s.core.Data)
+		err := parallel.Ranges(ctx, core.Rows, tensor.BlockEntries/last.fibres.Cols, func(_, from, to int) error {
+			pickColumns(core.RowRange(from, to), last.fibres.RowRange(from, to), last.indices)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return parallel.For(ctx, len(s.axes), func(_, k int) error {
+		s.setCross(k)
 		return nil
 	})
-	if s.sampling == Chidori {
-		copy(s.core.Data, s.axes[len(s.axes)-1].cross.Data)
+}
+
+// setCross sets Uₖᵀ. With Chidori sampling that is an unfolding of R, which is far less to read than the fibres.
+func (s *sample) setCross(axis int) {
+	a := s.axes[axis]
+	if s.sampling == Fiber {
+		pickColumns(a.cross, a.fibres, a.indices)
+		return
 	}
-	return err
+	inner := tensor.Len(s.indices[axis+1:])
+	if inner == 1 {
+		copy(a.cross.Data, s.core.Data)
+		return
+	}
+	for from := 0; from < a.cross.Rows; from += inner {
+		a.cross.RowRange(from, from+inner).Copy(linalg.From(a.cross.Cols, inner, s.core.Data[from*a.cross.Cols:]).T())
+	}
 }
 
 // columns returns Jₖ as columns of the unfolding X₍ₖ₎.

@@ -11,8 +11,7 @@ import (
 const (
 	// gatherTask is about the number of entries that one thread gathers at a time.
 	gatherTask = 1 << 13
-	// band is the number of float64 values in a cache line.
-	band = 8
+	band       = kernel.Band
 )
 
 // patch is a block of a pick, in storage offsets. Rows of its Dst lie stride apart.
@@ -90,8 +89,9 @@ func (s *strided[T]) gather(ctx context.Context, picks ...Pick) error {
 }
 
 func (s *strided[T]) fill(p patch) {
-	for ; p.order == downBands && s.decode == nil && len(p.Cols) >= band; p.Cols, p.Dst = p.Cols[band:], p.Dst[band:] {
-		fillBand(p.Dst, p.stride, s.data, s.origin, p.Rows, [band]int(p.Cols))
+	if whole := len(p.Cols) / band * band; p.order == downBands && s.decode == nil {
+		kernel.GatherBands(p.Dst, p.stride, s.data, s.origin, p.Rows, p.Cols[:whole])
+		p.Cols, p.Dst = p.Cols[whole:], p.Dst[whole:]
 	}
 	for i := 0; i < len(p.Rows) && len(p.Cols) > 0; i++ {
 		data, row, dst := s.data, s.origin+p.Rows[i], p.Dst[i*p.stride:][:len(p.Cols)]
@@ -107,15 +107,5 @@ func (s *strided[T]) fill(p patch) {
 				dst[j] = float64(data[row+col])
 			}
 		}
-	}
-}
-
-// fillBand writes one cache line for each row. It is unrolled so that many loads wait for memory at once.
-func fillBand[T Real](dst []float64, stride int, data []T, origin int, rows []int, c [band]int) {
-	for i, row := range rows {
-		row += origin
-		d := (*[band]float64)(dst[i*stride:])
-		d[0], d[1], d[2], d[3] = float64(data[row+c[0]]), float64(data[row+c[1]]), float64(data[row+c[2]]), float64(data[row+c[3]])
-		d[4], d[5], d[6], d[7] = float64(data[row+c[4]]), float64(data[row+c[5]]), float64(data[row+c[6]]), float64(data[row+c[7]])
 	}
 }

@@ -82,3 +82,23 @@ func TestProducts(t *testing.T) {
 		return append(p.C, q.C...)
 	})
 }
+
+func gathered[T uint8 | float32 | float64](rng *rand.Rand, n int) []float64 {
+	const stride, origin = 3*Band + 1, 70
+	dst, src, rows := make([]float64, n*stride+9), make([]T, 2000), rng.Perm(n)
+	for i := range src {
+		src[i] = T(rng.IntN(256))
+	}
+	cols := rng.Perm(1500)[:n%4*Band]
+	for j := range cols {
+		cols[j] -= origin
+	}
+	GatherBands(dst, stride, src, origin, rows, cols)
+	return dst
+}
+
+func TestGatherBands(t *testing.T) {
+	agree(t, gathered[uint8])
+	agree(t, gathered[float32])
+	agree(t, gathered[float64])
+}

@@ -39,8 +39,12 @@ func AddScaled(dst []float64, a float64, x []float64) { Combine(dst, 1, dst, a, 
 // Scale sets dst to a·x. It adds two halves, because 0·x would turn an infinity into NaN.
 func Scale(dst []float64, a float64, x []float64) { Combine(dst, a/2, x, a/2, x) }
 
+type number interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
 // Widen converts src to float64 in dst.
-func Widen[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64](dst []float64, src []T) {
+func Widen[T number](dst []float64, src []T) {
 	dst = dst[:len(src)]
 	if same, ok := any(src).([]float64); ok {
 		copy(dst, same)
