@@ -113,7 +113,9 @@ func (j *job) finish(ctx context.Context, s *solution) (*Result, error) {
 		return nil, err
 	}
 	r.EntriesRead = j.in.entries.Load()
-	if entries := int64(tensor.Len(r.Shape)); !j.sampled && r.EntriesRead >= entries && (entries <= 1<<21 || r.EntriesRead >= 12*entries) {
+	if a.Sparsity != nil {
+		r.Sparsity, r.SparsityCounted = *a.Sparsity, true
+	} else if entries := int64(tensor.Len(r.Shape)); !j.sampled && r.EntriesRead >= entries && (entries <= 1<<21 || r.EntriesRead >= 12*entries) {
 		scores, err := r.Scores(ctx)
 		if err != nil {
 			return nil, err

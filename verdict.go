@@ -45,6 +45,8 @@ func (j *job) grade(s *Summary, a *robust.Assessment) (Verdict, string) {
 	case a.Exact && len(block) > 0:
 		return Approximate, fmt.Sprintf("The model matches the inliers exactly, but a dense block remains, across %s. "+
 			"It is in the sparse part; if it is structure, a higher rank fits it.", describe(block))
+	case a.Exact && a.Sparsity != nil:
+		return Recovered, "The model matches the inliers in every slice. All entries were checked."
 	case a.Exact:
 		return Recovered, fmt.Sprintf("The model matches the inliers among %d fresh entries, drawn from every slice. "+
 			"Structure confined to a block that these missed would count as outliers.", a.Checked)

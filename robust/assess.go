@@ -22,6 +22,8 @@ type Assessment struct {
 	Improvable bool
 	// Outliers is their share of the observed entries, and Missing that of the others among all.
 	Outliers, Missing float64
+	// Sparsity is the largest share of outliers in a slice, if every entry was checked.
+	Sparsity *float64
 	// Checked is the number of entries on which the assessment rests.
 	Checked int
 	Noise   Noise
@@ -113,13 +115,20 @@ func (d *data) assess(ctx context.Context, c *candidate, known profile) (Assessm
 	} else if err := d.assessNoise(ctx, c, &a, known); err != nil {
 		return a, err
 	}
-	if len(slices.Concat(c.unseen...)) == 0 {
-		return a, nil
-	}
 	// Only a look at every entry can tell that a slice has none.
-	tallies, err := survey(ctx, d.x, scaled(c.model, d.units, 1), a.Noise)
-	a.Unobserved = tallies.where(func(k, i int) bool { return tallies.seen[k][i] == 0 })
-	return a, err
+	if c.tallies == nil && len(slices.Concat(c.unseen...)) > 0 {
+		t, err := survey(ctx, d.x, scaled(c.model, d.units, 1), a.Noise)
+		if err != nil {
+			return a, err
+		}
+		c.tallies = &t
+	}
+	if t := c.tallies; t != nil {
+		a.Unobserved = t.where(func(k, i int) bool { return t.seen[k][i] == 0 })
+		a.Outliers, a.Missing = sum(t.beyond[0])/max(sum(t.seen[0]), 1), 1-sum(t.seen[0])/float64(d.entries())
+		a.Checked, a.Sparsity = d.entries(), new(Sparsity(t.scores(a.Noise)))
+	}
+	return a, nil
 }
 
 // exactNoise returns the noise whose threshold is the limit of a match.

@@ -113,6 +113,9 @@ func (f *fitter) fit(ctx context.Context, rank []int) (best *candidate, err erro
 			best, err = f.search(ctx, best)
 		}
 	}
+	if err == nil && !best.exact && best.magnitude == 0 {
+		best, err = f.orZero(ctx, best)
+	}
 	if err != nil || !best.exact {
 		return best, err
 	}

@@ -69,16 +69,12 @@ func TestRecoversPlantedTensors(t *testing.T) {
 		"five axes":            {Shape: []int{12, 14, 10, 13, 11}, Rank: []int{2, 3, 2, 2, 3}, Outliers: 0.2, OutlierSize: 5},
 		"many axes, each tiny": {Shape: slices.Repeat([]int{5}, 6), Rank: slices.Repeat([]int{2}, 6), Outliers: 0.05, OutlierSize: 5},
 	} {
-		for p.Seed = range seeds {
-			t.Run(fmt.Sprint(name, "/", p.Seed), func(t *testing.T) {
-				x, low := solvertest.Plant(t, p)
-				recovers(t, x, low, p.Rank)
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			x, low := solvertest.Plant(t, p)
+			recovers(t, x, low, p.Rank)
+		})
 	}
 }
-
-const seeds uint64 = 1
 
 // each calls f for every entry of a tensor.
 func each(x *dense, f func(index []int, value *float64)) {
@@ -145,10 +141,6 @@ func TestRecoversUnevenStructure(t *testing.T) {
 		"positive":        onFactors(func(_, _, _ int, v float64) float64 { return math.Abs(v) }),
 		"ill-conditioned": func(m *tucker.Model) { diagonal(m, 1, 3e-2, 1e-3) },
 		"mostly zero":     onFactors(func(_, _, _ int, v float64) float64 { return max(v, 0) }),
-		"peaks": func(m *tucker.Model) {
-			diagonal(m, 10, 6, 3)
-			onFactors(func(_, i, j int, _ float64) float64 { return math.Exp(-math.Pow(float64(i-12-18*j)/5, 2)) })(m)
-		},
 		"three rows of their own": func(m *tucker.Model) {
 			diagonal(m, 3, 2, 4)
 			onFactors(func(k, i, j int, v float64) float64 { return v * indicator(k != 0 || j != 2 || i < 3) })(m)
@@ -159,6 +151,20 @@ func TestRecoversUnevenStructure(t *testing.T) {
 			low := shaped(t, 3, change)
 			recovers(t, corrupted(low, 0.1, spike), low, []int{3, 3, 3})
 		})
+	}
+}
+
+func TestPeaksThatFadeToNothingAreFittedOrReported(t *testing.T) {
+	low := shaped(t, 3, func(m *tucker.Model) {
+		diagonal(m, 10, 6, 3)
+		onFactors(func(_, i, j int, _ float64) float64 { return math.Exp(-math.Pow(float64(i-12-18*j)/5, 2)) })(m)
+	})
+	x := corrupted(low, 0.1, spike)
+	if e := solvertest.Error(t, auto(t, x, []int{3, 3, 3}).Model, low); e > 1e-5 {
+		t.Errorf("error %.2g with the rank given", e)
+	}
+	if r := auto(t, x, nil); recovered(r) && solvertest.Error(t, r.Model, low) > 1e-5 {
+		t.Errorf("a wrong fit at rank %v was called recovered", r.Model.Rank())
 	}
 }
 

@@ -29,6 +29,8 @@ type candidate struct {
 	unmatched, unseen [][]int
 	// clumped is set where an exact model's outliers gather in some fibres, and converged where a refinement ended by itself.
 	clumped, converged bool
+	// tallies is set once every entry has been compared with an exact model.
+	tallies *tallies
 	// block lists the slices of a cluster of outliers that a higher rank would fit exactly.
 	block [][]int
 }

@@ -2,7 +2,6 @@ package robust
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/tensift/tensift/internal/kernel"
@@ -12,21 +11,18 @@ import (
 	"github.com/tensift/tensift/tucker"
 )
 
-// clipped returns the sample less low, which may be nil, with sizes cut to limit. Missing entries become zero, and so
-// do those far past the limit, lest outliers of one sign pass for a constant.
+// clipped returns the sample less low, which may be nil, with sizes softly cut near limit. Missing entries become zero,
+// and those far past the limit next to zero, lest outliers of one sign pass for a constant.
 func (s sample) clipped(low sample, limit float64) sample {
 	result := slices.Clone(s)
 	for k, f := range s {
-		values := linalg.New(f.values.Rows, f.values.Cols)
-		for i, value := range f.values.Data {
-			if low != nil {
-				value -= low[k].values.Data[i]
-			}
-			if size := math.Abs(value); size <= limit {
-				values.Data[i] = value
-			} else if size < 10*limit {
-				values.Data[i] = math.Copysign(limit, value)
-			}
+		values, length := linalg.New(f.values.Rows, f.values.Cols), f.values.Cols
+		if low != nil {
+			values.Copy(low[k].values)
+		}
+		weights, inverse := make([]float64, length), slices.Repeat([]float64{0.5 / max(limit, tiny)}, length)
+		for i := range f.starts {
+			kernel.Cauchy(weights, values.Row(i), f.values.Row(i), inverse)
 		}
 		result[k].values = values
 	}

@@ -80,7 +80,7 @@ func (n *noise) widths() profile {
 	for k, scales := range n.scales {
 		widths[k] = slices.Clone(scales)
 		widest := stats.Quantile(widths[k], 0.85)
-		widest = math.Pow(widest, min(max((widest-uniform)/(varied-uniform), 0), 1))
+		widest = math.Pow(2*widest, min(max((widest-uniform)/(varied-uniform), 0), 1))
 		for i, scale := range scales {
 			widths[k][i] = max(1, min(scale, widest))
 		}

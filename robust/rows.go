@@ -25,7 +25,7 @@ type rowState struct {
 
 func newRowState(f fibres, anyMissing bool) rowState {
 	ones := func() []float64 { return slices.Repeat([]float64{1}, f.values.Cols) }
-	state := rowState{observed: ones(), support: ones(), inverse: ones(), change: ones()}
+	state := rowState{observed: ones(), support: ones(), inverse: ones(), change: ones(), scale: math.Inf(1)}
 	for i := 0; i < f.values.Rows && anyMissing; i++ {
 		for j, value := range f.values.Row(i) {
 			state.observed[j] -= float64(count(math.IsNaN(value))) / float64(f.values.Rows+1)
@@ -110,7 +110,7 @@ func (sw *sweeper) setWidths(f fibres, coefficients tensor.Matrix) {
 	}
 	for i, support := range state.support {
 		scale := common
-		if support < 0.7*usual || state.inverse[i]*state.scale*sw.rung.width < 0.5 {
+		if support < 0.6*usual || state.inverse[i]*state.scale*sw.rung.width < 0.5 {
 			residuals, row := sw.sizes[:0], factor.Row(i)
 			for j := 0; j < len(reach); j += 1 + len(reach)/512 {
 				e := f.values.Data[j*factor.Rows+i]

@@ -91,12 +91,19 @@ func Scores(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) 
 	stored, order := tensor.Stored(x)
 	n = n.Transposed(tensor.Inverse(order))
 	t, err := survey(ctx, stored, model.Transposed(tensor.Inverse(order)), n)
-	scores := make([][]SliceScore, len(order))
+	if err != nil {
+		return nil, err
+	}
+	return tensor.Permute(t.scores(n), order), nil
+}
+
+func (t tallies) scores(n Noise) [][]SliceScore {
+	scores := make([][]SliceScore, len(t.seen))
 	for k, seen := range t.seen {
 		for i, observed := range seen {
 			deviations := Threshold * t.size[k][i] / observed * n.Scales[k][i] / n.Baselines[k][i]
 			scores[k] = append(scores[k], SliceScore{deviations, int(t.beyond[k][i]), int(observed)})
 		}
 	}
-	return tensor.Permute(scores, order), err
+	return scores
 }

@@ -12,9 +12,7 @@ import (
 // empty, or fits the outliers of a few slices.
 func (f *fitter) trim(ctx context.Context, c *candidate, refit func(model *tucker.Model, first float64) (*candidate, error)) (*candidate, error) {
 	if c.exact && c.zero { // whatever it holds where no sample looked is no part of the data
-		ones := slices.Repeat([]int{1}, len(f.shape))
-		c.model = truncated(c.model, ones)
-		c.model.Core.Data[0] = 0
+		c.model = zeroLike(c.model)
 		return c, nil
 	}
 	for lowered := true; lowered; {
@@ -44,6 +42,21 @@ func (f *fitter) trim(ctx context.Context, c *candidate, refit func(model *tucke
 		}
 	}
 	return c, nil
+}
+
+func zeroLike(model *tucker.Model) *tucker.Model {
+	zero := truncated(model, slices.Repeat([]int{1}, len(model.Factors)))
+	zero.Core.Data[0] = 0
+	return zero
+}
+
+// orZero returns the zero model in place of c where the data are zero but for scattered entries.
+func (f *fitter) orZero(ctx context.Context, c *candidate) (*candidate, error) {
+	zero, err := f.check(ctx, zeroLike(c.model), ladder[0].quantile)
+	if err != nil || !zero.recovered() || zero.clumped || zero.matched < 0.5 {
+		return c, err
+	}
+	return zero, nil
 }
 
 // withoutEmpty proposes the lowest truncation that fits the fresh entries as well, if the model has weak directions.

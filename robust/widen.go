@@ -82,7 +82,9 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 }
 
 func (f *fitter) surveyExact(ctx context.Context, c *candidate) (tallies, error) {
-	return survey(ctx, f.x, scaled(c.model, f.units, 1), f.exactNoise(c))
+	t, err := survey(ctx, f.x, scaled(c.model, f.units, 1), f.exactNoise(c))
+	c.tallies = &t
+	return t, err
 }
 
 // crowded lists the slices with far more outliers, or far larger ones, than chance would give. It also returns the mean
