@@ -10,7 +10,7 @@ require (
 	github.com/klauspost/compress v1.21.0
 	github.com/maruel/natural v1.3.0
 	github.com/spf13/cobra v1.10.2
-	github.com/spf13/pflag v1.1.0
+	github.com/spf13/pflag v1.0.10
 	github.com/x448/float16 v0.8.4
 	golang.org/x/image v0.49.0
 	golang.org/x/sys v0.51.0
@@ -30,5 +30,5 @@ require (
 	github.com/golang/freetype v0.0.0-20170609003504-e2365dfdc4a0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
-	golang.org/x/text v0.45.0 // indirect
+	github.com/rogpeppe/go-internal v1.16.0 // indirect
 )

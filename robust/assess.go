@@ -92,7 +92,7 @@ func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Setting
 	if err != nil {
 		return Assessment{}, err
 	}
-	a, err := f.assess(ctx, c, nil)
+	a, err := f.assess(ctx, c)
 	if rank := feasible(model.Rank(), f.shape); err == nil && sampled && !c.recovered() && f.affordable(rank, ladder[1]) {
 		var better *candidate
 		if better, _, err = f.fitSample(ctx, nil, rank, ladder[1]); err == nil {
@@ -103,7 +103,7 @@ func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Setting
 }
 
 // assess completes a candidate's check with its noise.
-func (d *data) assess(ctx context.Context, c *candidate, known profile) (Assessment, error) {
+func (d *data) assess(ctx context.Context, c *candidate) (Assessment, error) {
 	a := Assessment{
 		Exact: c.exact, Residual: c.level / max(c.signal, tiny), Outliers: c.outliers, Missing: c.missing, Checked: c.fresh.entries(),
 		Noise:     d.exactNoise(c),
@@ -112,7 +112,7 @@ func (d *data) assess(ctx context.Context, c *candidate, known profile) (Assessm
 	if c.exact {
 		a.Residual = min(c.level, a.Noise.Level) / max(c.signal, tiny)
 		a.Noise.Baselines = d.baselines(c.fresh, c.low, a.Noise.Level, c.signal, nil, a.Noise.Units)
-	} else if err := d.assessNoise(ctx, c, &a, known); err != nil {
+	} else if err := d.assessNoise(ctx, c, &a); err != nil {
 		return a, err
 	}
 	// Only a look at every entry can tell that a slice has none.
@@ -137,8 +137,8 @@ func (d *data) exactNoise(c *candidate) Noise {
 	return Noise{Level: max(matchWidth*d.tolerance*c.signal/Threshold, tiny), Signal: c.signal, Scales: units, Units: units, Baselines: units}
 }
 
-// assessNoise measures the dense residual of a model that is not exact. Known scales are kept.
-func (d *data) assessNoise(ctx context.Context, c *candidate, a *Assessment, known profile) (err error) {
+// assessNoise measures the dense residual of a model that is not exact.
+func (d *data) assessNoise(ctx context.Context, c *candidate, a *Assessment) (err error) {
 	s, low := c.fresh, c.low
 	if slices.ContainsFunc(s, func(f fibres) bool { return len(f.starts) < min(d.noiseFibres(f.mode), d.fibreCount(f.mode))/2 }) {
 		if s, err = d.drawForNoise(ctx); err != nil {
@@ -148,27 +148,26 @@ func (d *data) assessNoise(ctx context.Context, c *candidate, a *Assessment, kno
 			return err
 		}
 	}
-	fitted := min(freedom(c.model.Core.Shape, d.shape)/(float64(d.entries())*d.observed), 1)
-	n, err := d.measureNoise(ctx, s, low, fitted, known)
+	n, err := d.measureNoise(ctx, s, low, d.fittedShare(c.model))
 	if err != nil {
 		return err
 	}
 	n.level = max(n.level, a.Noise.Level)
 	novelty := make(profile, len(d.shape))
-	if known == nil { // new samples had no part in the model, so their residuals say it all
+	if d.only < 0 { // new samples had no part in the model, so their residuals say it all
 		if novelty, err = novelties(c.model, n.level); err != nil {
 			return err
 		}
 	}
 	for k := range n.scales {
-		if known == nil || known[k] == nil {
+		if d.fits(k) {
 			n.capScales(k)
 		}
 	}
 	// A slice may be as much noisier, or quieter, as its signal is stronger or weaker. Among slices in different units,
 	// only its own noise can be its measure.
 	excused := build(d.shape, func(k, i int) float64 {
-		scale, size := n.scales[k][i], n.sizes[k][i]
+		scale, size := n.scales[k][i], n.sizes.at(k, i)
 		if d.units[k] == nil {
 			scale = min(max(scale, min(1, size)), max(1, size))
 		}

@@ -48,7 +48,7 @@ func Auto(ctx context.Context, x tensor.Source, s Settings) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	assessment, err := f.assess(ctx, best, nil)
+	assessment, err := f.assess(ctx, best)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,6 @@ type journal struct {
 
 func (j *journal) record(ctx context.Context, stage string, level, signal float64) {
 	j.history = append(j.history, level/max(signal, tiny))
-	debug(stage, len(j.history), level, signal)
 	progress.Report(ctx, stage, len(j.history), 0)
 }
 

@@ -65,7 +65,7 @@ func (d *data) checkOn(ctx context.Context, model *tucker.Model, fresh sample, q
 	if d.compare(c, low, quantile); c.exact {
 		c.clumped = d.clumped(fresh, low, matchWidth*d.tolerance*c.signal, nil)
 	}
-	if err := d.checkSlices(ctx, c, low); err != nil || !c.recovered() {
+	if err := d.checkSlices(ctx, c, low); err != nil || !c.recovered() || d.only >= 0 {
 		return c, err
 	}
 	return c, d.checkNarrow(ctx, c)
@@ -100,7 +100,7 @@ func (d *data) compare(c *candidate, low sample, quantile float64) {
 	c.level, c.magnitude = min(deviation(residuals, quantile), huge), min(deviation(magnitudes, quantile), huge)
 
 	// A model can match as many entries as it has parameters, whatever they hold.
-	fitted := freedom(c.model.Core.Shape, d.shape) / (float64(d.entries()) * (1 - c.missing))
+	fitted := d.fittedShare(c.model)
 	determined := c.matched >= max(0.02, 2*fitted) || c.matched == 1 && (c.missing == 0 || fitted < 0.8)
 	rounding := d.integers && c.signal > finelyQuantised && c.matched < 0.95 && 4*offByOne > significant-matched
 	c.exact = determined && 10*near <= matched && !rounding

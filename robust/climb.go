@@ -104,11 +104,7 @@ func (f *fitter) fitSample(ctx context.Context, start *candidate, rank []int, r 
 		if err := f.sweep(ctx, model, s, r, scale, &f.journal); err != nil {
 			return nil, err
 		}
-		c, err := f.check(ctx, model, r.quantile)
-		if err == nil {
-			debug("rung", r, model.Rank(), "exact", c.exact, "level", c.level, "of", c.magnitude, "out", c.outliers, "clumped", c.clumped, "unmatched", len(slices.Concat(c.unmatched...)))
-		}
-		return c, err
+		return f.check(ctx, model, r.quantile)
 	}
 	switch {
 	case start == nil || !start.informative() || unattained(start.model, rank):

@@ -27,12 +27,15 @@ type data struct {
 	// observed is the share of entries that are not missing.
 	observed  float64
 	tolerance float64
-	rng       *rand.Rand
+	// only, unless negative, is the one axis whose coefficients are fitted. Then known has the other axes' noise scales.
+	only  int
+	known profile
+	rng   *rand.Rand
 }
 
 func newData(x tensor.Source, s Settings, stream uint64) *data {
 	shape := x.Layout().Shape
-	d := &data{observed: 1, x: x, shape: shape, strides: tensor.Strides(shape), tolerance: s.Tolerance, rng: random.New(s.Seed, stream)}
+	d := &data{observed: 1, only: -1, x: x, shape: shape, strides: tensor.Strides(shape), tolerance: s.Tolerance, rng: random.New(s.Seed, stream)}
 	d.units = make(profile, len(shape))
 	if d.tolerance == 0 {
 		d.tolerance = DefaultTolerance
@@ -41,6 +44,20 @@ func newData(x tensor.Source, s Settings, stream uint64) *data {
 }
 
 func (d *data) entries() int { return tensor.Len(d.shape) }
+
+// fits reports whether the slices of an axis have parameters in the fit.
+func (d *data) fits(axis int) bool { return d.only < 0 || d.only == axis }
+
+// fittedShare returns the fit's free parameters for each observed entry, up to 1.
+func (d *data) fittedShare(model *tucker.Model) float64 {
+	parameters := freedom(model.Core.Shape, d.shape)
+	if d.only >= 0 {
+		if parameters = float64(len(model.Factors[d.only].Data)); parameters == 0 {
+			parameters = float64(len(model.Core.Data))
+		}
+	}
+	return min(parameters/(float64(d.entries())*d.observed), 1)
+}
 
 func (d *data) index(position, axis int) int { return position / d.strides[axis] % d.shape[axis] }
 

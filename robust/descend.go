@@ -29,8 +29,6 @@ type move struct {
 type descent struct {
 	*data
 	pass Pass
-	// only, unless negative, is the one axis whose coefficients may change.
-	only int
 	// negligible times the total weight is the gain at which the descent ends.
 	negligible float64
 	// ridge, unless nil, penalises the square of each parameter.

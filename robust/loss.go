@@ -25,7 +25,7 @@ const (
 // Its width comes from wide, which is no lower.
 func (r refinement) descentFor(model *tucker.Model, n *noise, level, wide, fitted float64) *descent {
 	// A fit's statistical error is about the fitted share of the noise's energy, so far smaller gains change nothing.
-	d := &descent{data: r.data, only: r.only, negligible: level * level * r.slack * min(0.01*fitted, 1e-4)}
+	d := &descent{data: r.data, negligible: level * level * r.slack * min(0.01*fitted, 1e-4)}
 	if level > n.common { // the level is at its floor, or is being held up
 		d.negligible = max(d.negligible, 0.01*math.Pow(min(level, r.tolerance*n.signal), 2))
 	}

@@ -32,14 +32,16 @@ func (d *data) noiseFibres(mode int) int {
 }
 
 // measureNoise estimates the noise around a model's values on a sample, of which a share could have been fitted whatever its values.
-// It keeps the scales of each axis for which known has some.
-func (d *data) measureNoise(ctx context.Context, s, low sample, fitted float64, known profile) (*noise, error) {
+func (d *data) measureNoise(ctx context.Context, s, low sample, fitted float64) (*noise, error) {
 	n := &noise{scales: make(profile, len(s)), sizes: make(profile, len(s))}
 	d.measureLevel(n, s, low, fitted)
 	n.common = n.level
-	copy(n.scales, known)
+	copy(n.scales, d.known)
 	for k := range s {
-		if err := d.measureSlices(ctx, n, s[k], low[k], n.scales[k] == nil); err != nil {
+		if !d.fits(k) {
+			continue
+		}
+		if err := d.measureSlices(ctx, n, s[k], low[k]); err != nil {
 			return nil, err
 		}
 	}
@@ -140,8 +142,8 @@ func tightestCluster(sizes []float64, fitted float64) (deviation, share float64)
 	return bulk, float64(inside) / float64(len(sizes))
 }
 
-// measureSlices sets the sizes, and if asked the scales, of the slices that the fibres cross.
-func (d *data) measureSlices(ctx context.Context, n *noise, f, low fibres, withScales bool) error {
+// measureSlices sets the sizes and the scales of the slices that the fibres cross.
+func (d *data) measureSlices(ctx context.Context, n *noise, f, low fibres) error {
 	size := f.values.Cols
 	others := make([]float64, len(f.starts))
 	for i, start := range f.starts {
@@ -169,13 +171,12 @@ func (d *data) measureSlices(ctx context.Context, n *noise, f, low fibres, withS
 	for i := range sizes {
 		sizes[i] = max(sizes[i]/typical, 1e-3)
 	}
-	if n.sizes[f.mode] = sizes; withScales {
-		n.scales[f.mode] = shrink(quantiles, counts, (1-q)/q, 0.01*d.tolerance*n.signal)
-		for i, scale := range n.scales[f.mode] {
-			// A fit can match a few of a slice's entries far better than the rest, so only a weak signal lowers a scale much.
-			n.scales[f.mode][i] = max(scale, 0.5*min(1, sizes[i]))
-		}
+	scales := shrink(quantiles, counts, (1-q)/q, 0.01*d.tolerance*n.signal)
+	for i, scale := range scales {
+		// A fit can match a few of a slice's entries far better than the rest, so only a weak signal lowers a scale much.
+		scales[i] = max(scale, 0.5*min(1, sizes[i]))
 	}
+	n.scales[f.mode], n.sizes[f.mode] = scales, sizes
 	return err
 }
 

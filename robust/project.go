@@ -24,6 +24,7 @@ func Project(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise,
 		model.Factors[axis] = linalg.New(f.shape[axis], rank[axis])
 	}
 	known := make(profile, len(f.shape))
+	f.only, f.known = axis, known
 	for k := range known {
 		if k != axis {
 			known[k], f.units[k] = make([]float64, f.shape[k]), n.Units[k]
@@ -36,12 +37,12 @@ func Project(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise,
 	if err != nil {
 		return nil, err
 	}
-	r := refinement{data: f.data, sample: sample, only: axis, slack: 1, cut: cutWidth, known: known}
+	r := refinement{data: f.data, sample: sample, slack: 1, cut: cutWidth}
 	c, err := f.converge(ctx, r, scaled(model, f.units, -1))
 	if err != nil {
 		return nil, err
 	}
-	a, err := f.assess(ctx, c, known)
+	a, err := f.assess(ctx, c)
 	if err != nil {
 		return nil, err
 	}

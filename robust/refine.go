@@ -14,8 +14,6 @@ type refinement struct {
 	sample sample
 	// held, unless nil, is kept from the fit.
 	held *holdout
-	// only, unless negative, is the one axis whose coefficients may change.
-	only int
 	// first, unless zero, is the level from which to lower the cut step by step, however small the noise.
 	first float64
 	// cut is the residual, in deviations, at which an entry's weight has fallen to a quarter.
@@ -24,8 +22,6 @@ type refinement struct {
 	enough float64
 	// slack multiplies the gain at which the descent ends.
 	slack float64
-	// known, unless nil, has the scales of the other axes, for a fit along only one.
-	known profile
 }
 
 // run returns the refined model, its noise, and whether it converged.
@@ -38,7 +34,7 @@ func (r refinement) run(ctx context.Context, model *tucker.Model, run *journal) 
 		if err != nil {
 			return nil, nil, false, err
 		}
-		n, err := r.measureNoise(ctx, r.sample, low, fitted, r.known)
+		n, err := r.measureNoise(ctx, r.sample, low, fitted)
 		if err != nil {
 			return nil, nil, false, err
 		}
@@ -71,16 +67,4 @@ func (r refinement) run(ctx context.Context, model *tucker.Model, run *journal) 
 			return nil, nil, false, err
 		}
 	}
-}
-
-// fittedShare returns the free parameters for each observed entry, up to 1.
-func (r refinement) fittedShare(model *tucker.Model) float64 {
-	parameters := freedom(model.Core.Shape, r.shape)
-	if r.only >= 0 {
-		parameters = float64(len(model.Factors[r.only].Data))
-		if model.Factors[r.only].IsZero() {
-			parameters = float64(len(model.Core.Data))
-		}
-	}
-	return min(parameters/(float64(r.entries())*r.observed), 1)
 }

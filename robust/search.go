@@ -19,7 +19,7 @@ func (f *fitter) refineAt(ctx context.Context, start *candidate, rank []int) (*c
 	if err != nil {
 		return nil, err
 	}
-	r := refinement{data: f.data, sample: s, only: -1, slack: loose, cut: cutWidth}
+	r := refinement{data: f.data, sample: s, slack: loose, cut: cutWidth}
 	model := f.startOrSeed(start, s)
 	for unattained(model, rank) {
 		fitted, n, _, err := r.run(ctx, model, &f.journal)
@@ -53,7 +53,7 @@ func (f *fitter) startOrSeed(start *candidate, s sample) *tucker.Model {
 // finish refines a model to the end, from a level no lower than first, and checks it.
 func (f *fitter) finish(ctx context.Context, model *tucker.Model, s sample, cut, first float64) (*candidate, error) {
 	attempt := func(model *tucker.Model, first float64) (*candidate, error) {
-		return f.converge(ctx, refinement{data: f.data, sample: s, only: -1, slack: 1, cut: cut, first: first}, model)
+		return f.converge(ctx, refinement{data: f.data, sample: s, slack: 1, cut: cut, first: first}, model)
 	}
 	c, err := attempt(model, first)
 	if err != nil || !c.exact && c.level > 1e-3*c.signal {
@@ -94,7 +94,7 @@ func (f *fitter) newTrial(ctx context.Context, s sample) (*trial, error) {
 		return nil, err
 	}
 	h := f.newHoldout(8)
-	r := refinement{data: f.data, sample: f.keep(s, h, false), held: h, only: -1, slack: loose}
+	r := refinement{data: f.data, sample: f.keep(s, h, false), held: h, slack: loose}
 	return &trial{fitter: f, refinement: r, held: f.keep(fresh, h, true)}, nil
 }
 
@@ -130,7 +130,6 @@ func (t *trial) try(ctx context.Context, model *tucker.Model, level float64, ran
 	}
 	o.choice, err = t.judge.prune(ctx, o.fitted, max(slack, t.tolerance*o.noise.signal))
 	t.curve = append(t.curve, o.curve...)
-	debug("search", cut, rank, "->", o.model.Rank(), mean(o.errors), "level", o.noise.common, "clumped", o.noise.clumped, len(t.history))
 	return o, err
 }
 

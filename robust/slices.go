@@ -75,7 +75,7 @@ func (d *data) checkSlices(ctx context.Context, c *candidate, low sample) error 
 	limit := matchWidth * d.tolerance * c.signal
 	c.unmatched, c.unseen = make([][]int, len(d.shape)), make([][]int, len(d.shape))
 	for k, f := range c.fresh {
-		if !c.exact && !slices.ContainsFunc(f.values.Row(0), math.IsNaN) {
+		if !d.fits(k) || !c.exact && !slices.ContainsFunc(f.values.Row(0), math.IsNaN) {
 			continue
 		}
 		seen := gatherEvidence(f, low[k], limit)

@@ -29,7 +29,6 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	if size == 0 {
 		return c, nil
 	}
-	debug("crowded", crowded, size)
 	size *= matchWidth * f.tolerance * c.signal
 	rank := given
 	if given == nil {
@@ -69,7 +68,6 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	for k, indices := range touched {
 		spent += len(indices) * max(1, wide.model.Core.Shape[k]-c.model.Core.Shape[k])
 	}
-	debug("explained", explained, spent, wide.model.Rank())
 	switch {
 	case explained <= 1.5*float64(spent):
 		return c, nil
