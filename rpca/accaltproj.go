@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/progress"
@@ -43,6 +44,9 @@ func AccAltProj(ctx context.Context, x tensor.Source, s AccAltProjSettings) (*tu
 	threshold, err := m.start(ctx, scale)
 	if err != nil {
 		return nil, err
+	}
+	if s.Rank == slices.Min(x.Layout().Shape) { // every matrix has this rank, so no finite entry is an outlier
+		threshold, m.cautious = 1e100, false
 	}
 	threshold = cmp.Or(s.Threshold, threshold)
 	decay, tolerance := cmp.Or(s.Decay, 1-0.35*observed*m.stride*math.Sqrt(observed)), cmp.Or(s.Tolerance, 1e-7)
