@@ -33,7 +33,7 @@ func (r refinement) descentFor(model *tucker.Model, n *noise, level, wide, fitte
 	if n.clumped {
 		d.pass.Tail, width, ridge = clumpedTail, clumpedHead*width, clumpedRidge
 	}
-	if r.held != nil || r.observed < 0.99 {
+	if r.shrunk || r.observed < 0.99 {
 		ridge = holesRidge
 	}
 	if r.only < 0 && ridge > 0 {

@@ -14,6 +14,8 @@ type refinement struct {
 	sample sample
 	// held, unless nil, is kept from the fit.
 	held *holdout
+	// shrunk asks for the ridge of a fit with holes. A rank that was chosen under it needs it in the final fit too.
+	shrunk bool
 	// first, unless zero, is the level from which to lower the cut step by step, however small the noise.
 	first float64
 	// cut is the residual, in deviations, at which an entry's weight has fallen to a quarter.
@@ -60,7 +62,11 @@ func (r refinement) run(ctx context.Context, model *tucker.Model, run *journal) 
 				return nil, nil, false, err
 			}
 		}
-		model, converged, err = r.descentFor(model, n, level, wide, fitted).descend(ctx, model, min(steps, run.left()), func() {
+		d := r.descentFor(model, n, level, wide, fitted)
+		if round == 0 && r.held != nil { // directions that were just added gain little at first
+			d.negligible = 0
+		}
+		model, converged, err = d.descend(ctx, model, min(steps, run.left()), func() {
 			run.record(ctx, "refining on all entries", n.common, n.signal)
 		})
 		if err != nil {

@@ -34,7 +34,8 @@ func (f *fitter) refineAt(ctx context.Context, start *candidate, rank []int) (*c
 			return nil, err
 		}
 	}
-	return f.finish(ctx, model, s, cutWidth, 0)
+	r.slack = 1
+	return f.finish(ctx, r, model)
 }
 
 // drawForNoise returns the sample on which a refinement measures its noise.
@@ -50,12 +51,13 @@ func (f *fitter) startOrSeed(start *candidate, s sample) *tucker.Model {
 	return f.seed(s.clipped(nil, f.chooseClip(s, ones)), ones)
 }
 
-// finish refines a model to the end, from a level no lower than first, and checks it.
-func (f *fitter) finish(ctx context.Context, model *tucker.Model, s sample, cut, first float64) (*candidate, error) {
+// finish refines a model to the end, and checks it.
+func (f *fitter) finish(ctx context.Context, r refinement, model *tucker.Model) (*candidate, error) {
 	attempt := func(model *tucker.Model, first float64) (*candidate, error) {
-		return f.converge(ctx, refinement{data: f.data, sample: s, slack: 1, cut: cut, first: first}, model)
+		r.first = first
+		return f.converge(ctx, r, model)
 	}
-	c, err := attempt(model, first)
+	c, err := attempt(model, r.first)
 	if err != nil || !c.exact && c.level > 1e-3*c.signal {
 		return c, err
 	}
@@ -78,76 +80,6 @@ func (f *fitter) converge(ctx context.Context, r refinement, model *tucker.Model
 	return c, err
 }
 
-// trial fits models to all but some held-out entries, and judges them on those.
-type trial struct {
-	*fitter
-	refinement refinement
-	held       sample
-	judge      *judge
-	curve      []RankPoint
-}
-
-func (f *fitter) newTrial(ctx context.Context, s sample) (*trial, error) {
-	const judged = 1 << 19
-	fresh, err := f.drawScattered(ctx, func(k int) int { return max(2, judged/len(f.shape)/f.shape[k]) })
-	if err != nil {
-		return nil, err
-	}
-	h := f.newHoldout(8)
-	r := refinement{data: f.data, sample: f.keep(s, h, false), held: h, slack: loose}
-	return &trial{fitter: f, refinement: r, held: f.keep(fresh, h, true)}, nil
-}
-
-// outcome is a fit at a cut, and its best truncation.
-type outcome struct {
-	choice
-	fitted *tucker.Model
-	noise  *noise
-	cut    float64
-	// falling is set where the fit was ended while its residual fell steeply.
-	falling bool
-}
-
-// try grows a model to a rank and fits it, at a cut. Level is that of the model's residual.
-func (t *trial) try(ctx context.Context, model *tucker.Model, level float64, rank []int, cut float64) (o outcome, err error) {
-	if unattained(model, rank) {
-		if model, err = t.grow(ctx, model, t.refinement.sample, cut/2*level, rank); err != nil {
-			return o, err
-		}
-	}
-	// Spare rank makes the last digits slow, and has time to take in outliers. A steep fall already shows the rank.
-	t.refinement.cut, t.refinement.enough, o.cut = cut, steepFall*level, cut
-	if o.fitted, o.noise, _, err = t.refinement.run(ctx, model, &t.journal); err != nil {
-		return o, err
-	}
-	if t.judge == nil {
-		t.judge = newJudge(t.held, o.noise.signal)
-		t.judge.weigh(t.data, o.noise.trust())
-	}
-	slack := rankSlack * o.noise.common
-	if o.falling = o.noise.common < t.refinement.enough; o.falling {
-		slack = o.noise.common
-	}
-	o.choice, err = t.judge.prune(ctx, o.fitted, max(slack, t.tolerance*o.noise.signal))
-	t.curve = append(t.curve, o.curve...)
-	return o, err
-}
-
-// beats reports whether an outcome's held-out error is below another's by more than a share of its noise, and by more than chance.
-func (o outcome) beats(other outcome, share float64) bool {
-	return worse(other.errors, o.errors, share*o.noise.common)
-}
-
-// Differences of held-out error are in units of the noise. A lower rank may lose rankSlack, and a higher one must gain
-// rankGain. Real signals have peaks that a narrow cut takes for outliers and then never fits, so a wider one is tried
-// too. It must gain as much, since it also lets true outliers pull.
-const (
-	rankSlack, rankGain = 0.003, 0.01
-	widening            = 4
-	steepFall           = 3e-3
-	widestCut           = cutWidth * widening * widening
-)
-
 // search chooses the rank by the error on held-out entries: it fits a higher rank to the rest, prunes that, and goes
 // on while the error falls. Then it fits the chosen rank to all entries.
 func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, error) {
@@ -168,33 +100,20 @@ func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, erro
 		return nil, err
 	}
 	for from, misses := best.model, 0; misses < f.patience() && best.noise.common > f.tolerance*best.noise.signal && !f.spent(); {
-		rank := f.wider(from.Rank())
-		next, err := t.try(ctx, from, best.noise.common, rank, best.cut)
+		next, err := t.advance(ctx, from, best)
 		if err != nil {
 			return nil, err
 		}
-		if next.falling && unattained(next.model, rank) {
-			if next, err = t.try(ctx, next.model, 0, next.model.Rank(), best.cut); err != nil {
-				return nil, err
-			}
-		}
-		gained := next.beats(best, rankGain)
-		if next.noise.clumped && best.cut < widestCut && next.noise.common > 1e-3*next.noise.signal {
-			wide, err := t.try(ctx, from, best.noise.common, rank, widening*best.cut)
-			if err != nil {
-				return nil, err
-			}
-			if wide.beats(best, rankGain) && wide.beats(next, rankGain) {
-				next, gained = wide, true
-			}
-		}
-		if from, misses = next.fitted, misses+1; gained {
+		switch {
+		case next.beats(best, rankGain):
 			best, from, misses = next, next.model, 0
-		} else if mean(best.errors) > 0.9*t.judge.zeroError() && slices.Max(rank) < 32 && unattained(from, f.wider(rank)) {
-			misses = 0 // a part of a high rank with even directions explains little
+		case t.explainsLittle(best) && slices.Max(next.fitted.Rank()) < 32 && unattained(from, next.fitted.Rank()):
+			from = next.fitted // a part of a high rank whose directions are even explains little
+		default:
+			from, misses = next.fitted, misses+1
 		}
 	}
-	c, err := f.finish(ctx, best.model, s, best.cut, 0)
+	c, err := f.finish(ctx, refinement{data: f.data, sample: s, slack: 10, cut: best.cut, shrunk: true}, best.model)
 	f.curve = t.curve
 	return c, err
 }

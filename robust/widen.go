@@ -50,7 +50,7 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 		return nil, err
 	}
 	f.focus = through
-	wide, err := f.finish(ctx, grown, s, cutWidth, size)
+	wide, err := f.finish(ctx, refinement{data: f.data, sample: s, slack: 1, cut: cutWidth, first: size}, grown)
 	if err != nil {
 		return nil, err
 	}
