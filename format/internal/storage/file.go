@@ -168,7 +168,7 @@ func (f *File) Alloc(size int) ([]byte, error) {
 		return make([]byte, size), nil
 	}
 	if size <= 16<<20 || float64(size) <= memory.Limit()/4 {
-		data, err := f.mapFile(nil, size, mmap.RDWR)
+		data, err := f.mapFile(nil, size, mmap.COPY) // shared memory would get no huge pages
 		preferHugePages(data)
 		return data, err
 	}
