@@ -11,6 +11,7 @@ import (
 	"github.com/tensift/tensift/format/internal/jpeg"
 	"github.com/tensift/tensift/format/internal/png"
 	"github.com/tensift/tensift/format/internal/storage"
+	"github.com/tensift/tensift/internal/kernel"
 )
 
 // Go's codecs read every header, and the rarer kinds of image. The common kinds are decoded several times faster here.
@@ -67,21 +68,9 @@ func parseBMP(data []byte) (picture, error) {
 			if bottomUp {
 				y = p.Height - 1 - y
 			}
-			swapRedAndBlue(dst[y*length:][:length], row)
+			kernel.SwapRedAndBlue(dst[y*length:][:length], row)
 		}
 		return nil
 	}
 	return p, nil
-}
-
-func swapRedAndBlue(dst, src []byte) {
-	const first, middle = 0xff0000ff, 0xff0000ff00
-	x := 0
-	for ; x+8 <= len(src); x += 6 {
-		two := binary.LittleEndian.Uint64(src[x : x+8])
-		binary.LittleEndian.PutUint64(dst[x:x+8], two&first<<16|two&middle|two>>16&first)
-	}
-	for ; x < len(src); x += 3 {
-		dst[x], dst[x+1], dst[x+2] = src[x+2], src[x+1], src[x]
-	}
 }

@@ -78,3 +78,17 @@ func ToRGB(dst, y, cb, cr []byte) {
 }
 
 var toRGBVersions versions[func(dst, y, cb, cr []byte, eights int)]
+
+// SwapRedAndBlue copies pixels of three bytes to dst, each reversed.
+func SwapRedAndBlue(dst, src []byte) {
+	dst, done := dst[:len(src)], 0
+	if level != Portable && len(src) > 15 {
+		done = (len(src) - 1) / 15 * 15 // the last store reaches a byte further
+		swapRedAndBlueVersions[level](dst, src, done/15)
+	}
+	for x := done; x < len(src); x += 3 {
+		dst[x], dst[x+1], dst[x+2] = src[x+2], src[x+1], src[x]
+	}
+}
+
+var swapRedAndBlueVersions versions[func(dst, src []byte, fives int)]

@@ -14,13 +14,18 @@ func inverseDCTAVX2(dst []byte, stride int, block *[64]int32)
 func toRGBAVX2(dst []byte, y []byte, cb []byte, cr []byte, eights int)
 
 //go:noescape
+func swapRedAndBlueAVX2(dst []byte, src []byte, fives int)
+
+//go:noescape
 func rangeAVX512(lanes *[3][8]float64, x []float64) int
 
 func init() {
 	rangeVersions[AVX2] = rangeAVX2
 	inverseDCTVersions[AVX2] = inverseDCTAVX2
 	toRGBVersions[AVX2] = toRGBAVX2
+	swapRedAndBlueVersions[AVX2] = swapRedAndBlueAVX2
 	rangeVersions[AVX512] = rangeAVX512
 	inverseDCTVersions[AVX512] = inverseDCTAVX2
 	toRGBVersions[AVX512] = toRGBAVX2
+	swapRedAndBlueVersions[AVX512] = swapRedAndBlueAVX2
 }

@@ -549,6 +549,35 @@ DATA words21<>+24(SB)/4, $0x0b07030a
 DATA words21<>+28(SB)/4, $0x00000000
 GLOBL words21<>(SB), RODATA|NOPTR, $32
 
+// func swapRedAndBlueAVX2(dst []byte, src []byte, fives int)
+// Requires: AVX
+TEXT ·swapRedAndBlueAVX2(SB), NOSPLIT, $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	VMOVUPS words22<>+0(SB), Y0
+	MOVQ    fives+48(FP), DX
+
+l6:
+	VMOVDQU (CX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (AX)
+	ADDQ    $0x0f, CX
+	ADDQ    $0x0f, AX
+	DECQ    DX
+	JNZ     l6
+	VZEROUPPER
+	RET
+
+DATA words22<>+0(SB)/4, $0x05000102
+DATA words22<>+4(SB)/4, $0x07080304
+DATA words22<>+8(SB)/4, $0x090a0b06
+DATA words22<>+12(SB)/4, $0x0f0c0d0e
+DATA words22<>+16(SB)/4, $0x05000102
+DATA words22<>+20(SB)/4, $0x07080304
+DATA words22<>+24(SB)/4, $0x090a0b06
+DATA words22<>+28(SB)/4, $0x0f0c0d0e
+GLOBL words22<>(SB), RODATA|NOPTR, $32
+
 // func rangeAVX512(lanes *[3][8]float64, x []float64) int
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·rangeAVX512(SB), NOSPLIT, $0-40

@@ -58,3 +58,11 @@ func TestToRGB(t *testing.T) {
 		return asFloats(dst)
 	})
 }
+
+func TestSwapRedAndBlue(t *testing.T) {
+	agree(t, func(rng *rand.Rand, n int) []float64 {
+		dst := make([]byte, 3*n+8)
+		SwapRedAndBlue(dst, randomBytes(rng, 3*n))
+		return asFloats(dst)
+	})
+}

@@ -12,12 +12,14 @@ func init() {
 	groups["pixels"] = func(v *vector) {
 		valueRange(v)
 		if v.set == avx512 { // a row of a block fills 256 bits
-			fmt.Fprint(v.table, "inverseDCTVersions[AVX512] = inverseDCTAVX2\ntoRGBVersions[AVX512] = toRGBAVX2\n")
+			fmt.Fprint(v.table, "inverseDCTVersions[AVX512] = inverseDCTAVX2\ntoRGBVersions[AVX512] = toRGBAVX2\n"+
+				"swapRedAndBlueVersions[AVX512] = swapRedAndBlueAVX2\n")
 			return
 		}
 		w := words{v, map[string]operand.Mem{}}
 		w.inverseDCT()
 		w.toRGB()
+		w.swapRedAndBlue()
 	}
 }
 
@@ -152,6 +154,20 @@ func (w words) toRGB() {
 		w.VMOVUPS(interleaved.AsX(), operand.Mem{Base: dst})
 		w.VEXTRACTI128(operand.U8(1), interleaved, operand.Mem{Base: dst, Disp: 12})
 		w.ADDQ(operand.U8(24), dst)
+	})
+	w.end()
+}
+
+func (w words) swapRedAndBlue() {
+	w.begin("swapRedAndBlue", "func(dst, src []byte, fives int)")
+	dst, src, order := w.base("dst"), w.base("src"), w.load(w.pattern(0x05000102, 0x07080304, 0x090a0b06, 0x0f0c0d0e), nil)
+	w.repeat(w.integer("fives"), func() {
+		five := w.XMM()
+		w.VMOVDQU(operand.Mem{Base: src}, five)
+		w.VPSHUFB(order.AsX(), five, five)
+		w.VMOVDQU(five, operand.Mem{Base: dst})
+		w.ADDQ(operand.U8(15), src)
+		w.ADDQ(operand.U8(15), dst)
 	})
 	w.end()
 }
