@@ -52,7 +52,7 @@ type Options struct {
 	MaxIterations int
 	// TimeLimit ends a search early with the best solution so far.
 	TimeLimit time.Duration
-	// Workers spreads an exact search over other machines. Package cluster makes one.
+	// Workers spreads an exact search over other machines. The Python package sets it for a Dask client.
 	Workers l1.Workers
 
 	// MaxError, in place of Rank, has a least-squares method choose ranks that keep its relative error within this.

@@ -9,7 +9,8 @@ import (
 )
 
 // Remote is an input whose chunks lie on other machines, where robust fits then run their passes over all entries.
-// Package cluster has one. It takes no Options.Mask or Options.Reshape, which would bring every entry here.
+// The Python package makes one of a Dask array.
+// It takes no Options.Mask or Options.Reshape, which would bring every entry here.
 type Remote interface {
 	tensor.Source
 	// Summer runs passes over the input as r reads it.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tucker"
 )
@@ -34,7 +35,7 @@ func (j *job) judge(s *Summary, a *robust.Assessment) (Verdict, string) {
 }
 
 func (j *job) grade(s *Summary, a *robust.Assessment) (Verdict, string) {
-	residual, block := Percent(a.Residual), j.slices(a.Block)
+	residual, block := human.Percent(a.Residual), j.slices(a.Block)
 	switch {
 	case a.Improvable:
 		return Failed, "Fresh entries show that a far better model of this rank exists, so the sample was too small " +
@@ -65,14 +66,6 @@ func (j *job) advice(first string) string {
 		return first + "."
 	}
 	return first + ", or method auto."
-}
-
-// Percent writes a share for people: to two digits, and never as zero unless it is.
-func Percent(share float64) string {
-	if share >= 0.0995 {
-		return fmt.Sprintf("%.0f%%", 100*share)
-	}
-	return fmt.Sprintf("%.2g%%", 100*share)
 }
 
 // describe names the first few slices of each axis.

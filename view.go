@@ -150,10 +150,11 @@ func Reshape(src tensor.Source, shape []int, columnMajor bool) (tensor.Source, e
 	if !columnMajor {
 		return tensor.Reshape(src, shape)
 	}
-	backwards := func(n int) []int { order := tensor.Count(n); slices.Reverse(order); return order }
-	reversed, err := tensor.Reshape(tensor.Transpose(src, backwards(len(src.Layout().Shape))), tensor.Permute(shape, backwards(len(shape))))
+	backwards := slices.Clone(shape)
+	slices.Reverse(backwards)
+	reversed, err := tensor.Reshape(tensor.Reversed(src), backwards)
 	if err != nil {
 		return nil, err
 	}
-	return tensor.Transpose(reversed, backwards(len(shape))), nil
+	return tensor.Reversed(reversed), nil
 }

@@ -13,6 +13,18 @@ import (
 	"github.com/tensift/tensift/tensor"
 )
 
+// fetchesLastByte reports whether reading the end of a file goes to storage.
+func fetchesLastByte(t *testing.T, file *os.File) bool {
+	info, err := file.Stat()
+	must(t, err)
+	var before, after unix.Rusage
+	must(t, unix.Getrusage(unix.RUSAGE_SELF, &before))
+	_, err = file.ReadAt(make([]byte, 1), info.Size()-1)
+	must(t, err)
+	must(t, unix.Getrusage(unix.RUSAGE_SELF, &after))
+	return after.Inblock > before.Inblock
+}
+
 func TestColdGatherFetchesOnlyItsPages(t *testing.T) {
 	x := pattern(2000, 2000)
 	path := save(t, filepath.Join(t.TempDir(), "x.npy"), x, Meta{})
@@ -22,7 +34,7 @@ func TestColdGatherFetchesOnlyItsPages(t *testing.T) {
 	must(t, file.Sync())
 	must(t, unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
 	in := open(t, path, Options{})
-	if !tensor.Cold(in.Source) {
+	if !fetchesLastByte(t, file) {
 		t.Skip("this file system keeps its files in memory")
 	}
 	pick := tensor.Pick{Cols: []int{0, 1, 1500}, Dst: make([]float64, 300)}

@@ -27,9 +27,6 @@ type (
 // ErrSeveral reports that a name is needed to choose among a file's arrays.
 var ErrSeveral = array.ErrSeveral
 
-// Dimensions writes a shape as people do: 3×4×5.
-func Dimensions(shape []int) string { return array.Dimensions(shape) }
-
 // File is an open file or folder whose arrays are listed but not yet read.
 type File struct {
 	storage  *storage.File

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/tensift/tensift"
+	"github.com/tensift/tensift/internal/human"
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/internal/progress"
@@ -34,7 +36,7 @@ func (c *Clip) Write(ctx context.Context, w io.Writer, s *video.Summary) error {
 			{"Frames", fmt.Sprint(s.Frames), fmt.Sprintf("of %d × %d pixels", s.Width, s.Height)},
 			{"Rank", fmt.Sprint(s.Rank), "along time, in any one window"},
 			{"Noise", fmt.Sprintf("%.2g", s.Noise), "grey levels"},
-			{"Foreground", tensift.Percent(s.Foreground), "of all pixels"},
+			{"Foreground", human.Percent(s.Foreground), "of all pixels"},
 			method(s.Method, s.Seconds),
 		},
 		Views: []*view{v}, Charts: []chart{tracking, curve, residuals}, Factors: factors,
@@ -115,7 +117,7 @@ func (c *Clip) residuals(colours int) (tracking, histogram chart) {
 // background returns the SVD of the kept backgrounds, since each window of a clip has a model of its own.
 func (c *Clip) background(ctx context.Context, s video.Shape) (Fit, error) {
 	rows, columns := len(c.plane.indices[1]), len(c.plane.indices[2])
-	step := ceilDiv(max(rows, columns), factorSide)
+	step := ints.CeilDiv(max(rows, columns), factorSide)
 	kept := [][]int{tensor.Count(len(c.even)), every(rows, step), every(columns, step), tensor.Count(s.Colours)}
 	x := &tensor.Dense[uint8]{Shape: lengths(kept)}
 	entries := positions(kept[1:], []int{columns * s.Colours, s.Colours, 1})

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/random"
 	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
@@ -24,7 +25,7 @@ const residualEntries = 1 << 17
 func (f Fit) residuals(ctx context.Context) (*residuals, error) {
 	rng, indices := random.New(0, 0), make([][]int, len(f.Shape))
 	for k, step := range thin(f.Shape, residualEntries) {
-		indices[k] = random.Subset(rng, f.Shape[k], ceilDiv(f.Shape[k], step))
+		indices[k] = random.Subset(rng, f.Shape[k], ints.CeilDiv(f.Shape[k], step))
 	}
 	p, err := f.read(ctx, indices, tensor.Count(len(f.Shape)))
 	r := new(residuals)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
 )
@@ -15,10 +16,9 @@ type parts [3][]float64
 // It costs one gather and one small product, where gathering from the model would cost a core for each entry.
 func (f Fit) read(ctx context.Context, indices [][]int, order []int) (parts, error) {
 	model, noise := f.Model.Tucker, f.Model.Noise
-	noise.Scales = slices.Clone(noise.Scales)
 	for k, axes := range f.Axes {
 		merged := positions(tensor.Permute(indices, axes), tensor.Strides(tensor.Permute(f.Shape, axes)))
-		model, noise.Scales[k] = model.Pick(k, merged), tensor.Permute(noise.Scales[k], merged)
+		model, noise = model.Pick(k, merged), noise.Pick(k, merged)
 	}
 
 	axes := slices.Concat(f.Axes...)
@@ -80,18 +80,16 @@ func thin(shape []int, entries int) []int {
 	for tensor.Len(counts) > entries {
 		k := slices.Index(counts, slices.Max(counts))
 		steps[k] += 1 + steps[k]/16
-		counts[k] = ceilDiv(shape[k], steps[k])
+		counts[k] = ints.CeilDiv(shape[k], steps[k])
 	}
 	return steps
 }
 
 // every returns 0, step, 2·step, … below n.
 func every(n, step int) []int {
-	indices := make([]int, ceilDiv(n, step))
+	indices := make([]int, ints.CeilDiv(n, step))
 	for i := range indices {
 		indices[i] = i * step
 	}
 	return indices
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -3,9 +3,9 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tensift/tensift"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
 )
@@ -35,21 +35,21 @@ func facts(s *tensift.Summary) []fact {
 	layout := fmt.Sprint("samples along axis ", s.SampleAxis)
 	for _, axes := range s.Axes {
 		if len(axes) > 1 {
-			layout += "; axes " + join(axes, ", ") + " merged"
+			layout += "; axes " + human.Join(axes, ", ") + " merged"
 		}
 	}
-	rank := fact{"Rank", join(s.Rank, ", "), ""}
+	rank := fact{"Rank", human.Join(s.Rank, ", "), ""}
 	if s.RankCurve != nil {
 		rank.Detail = "chosen on held-out entries"
 	}
 	list := []fact{
-		{"Shape", join(s.Shape, " × "), layout},
+		{"Shape", human.Join(s.Shape, " × "), layout},
 		rank,
-		{"Noise", tensift.Percent(s.Residual), fmt.Sprintf("of the signal, or %.3g", s.Noise)},
-		{"Outliers", tensift.Percent(s.OutlierShare), "of the observed entries"},
+		{"Noise", human.Percent(s.Residual), fmt.Sprintf("of the signal, or %.3g", s.Noise)},
+		{"Outliers", human.Percent(s.OutlierShare), "of the observed entries"},
 	}
 	if s.MissingShare > 0 {
-		list = append(list, fact{"Missing", tensift.Percent(s.MissingShare), "of all entries"})
+		list = append(list, fact{"Missing", human.Percent(s.MissingShare), "of all entries"})
 	}
 	if s.Objective != nil {
 		objective := fact{"Objective", fmt.Sprintf("%.7g", *s.Objective), ""}
@@ -65,10 +65,6 @@ func facts(s *tensift.Summary) []fact {
 
 func method(name string, seconds float64) fact {
 	return fact{"Method", name, fmt.Sprintf("took %.3f s", seconds)}
-}
-
-func join(numbers []int, separator string) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", separator)
 }
 
 func convergence(s *tensift.Summary) chart {
@@ -98,7 +94,7 @@ func rankCurve(s *tensift.Summary) chart {
 	slices.SortStableFunc(points, func(a, b robust.RankPoint) int { return tensor.Len(a.Rank) - tensor.Len(b.Rank) })
 	tried, chosen := series{Name: "tried"}, series{Name: "chosen"}
 	for at, i := range spread(len(points), mostPoints) {
-		c.X.Names = append(c.X.Names, join(points[i].Rank, ","))
+		c.X.Names = append(c.X.Names, human.Join(points[i].Rank, ","))
 		tried.add(at, points[i].Error)
 		if slices.Equal(points[i].Rank, s.Rank) {
 			chosen.add(at, points[i].Error)

@@ -9,7 +9,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tensift/tensift"
+	"github.com/tensift/tensift/internal/human"
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/robust"
@@ -96,7 +97,7 @@ func (f Fit) viewAlong(ctx context.Context, k, shares int) (*view, error) {
 	v.Scores.Note = "A score is a slice's mean residual over that of noise alone, so a clean slice scores about 1."
 	wanted := worst(scores)
 	for _, i := range wanted {
-		v.Worst = append(v.Worst, score{i, f.label(k, i), tensift.Percent(float64(scores[i].Outliers) / float64(scores[i].Observed)), number(scores[i].Score)})
+		v.Worst = append(v.Worst, score{i, f.label(k, i), human.Percent(float64(scores[i].Outliers) / float64(scores[i].Observed)), number(scores[i].Score)})
 	}
 	for _, i := range coarseToFine(len(scores)) {
 		if !slices.Contains(wanted, i) {
@@ -207,7 +208,7 @@ func coarseToFine(n int) []int {
 // scoreChart plots n scores. Of too many it plots the highest in each stretch, so that no peak is lost.
 func scoreChart(x, y string, n int, score func(i int) float64) *chart {
 	var line series
-	for from, step := 0, ceilDiv(n, mostPoints); from < n; from += step {
+	for from, step := 0, ints.CeilDiv(n, mostPoints); from < n; from += step {
 		peak := from
 		for i := from; i < min(from+step, n); i++ {
 			if cmp.Less(score(peak), score(i)) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 )
@@ -23,18 +24,7 @@ type sample struct {
 
 func newSample(shape []int) *sample {
 	size := min(max(tensor.Len(shape)/32, 1024), 8192)
-	s := &sample{shape: shape, step: tensor.Len(shape)/size + 1}
-	for gcd(s.step, tensor.Len(shape)) > 1 { // or it would keep to a few columns
-		s.step++
-	}
-	return s
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
+	return &sample{shape: shape, step: ints.NextCoprime(tensor.Len(shape)/size+1, tensor.Len(shape))}
 }
 
 // first returns the first of a block's entries that the sample takes.

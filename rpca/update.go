@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/parallel"
@@ -21,7 +22,7 @@ func boxes(shape []int) tensor.Tiling {
 		sides[len(sides)-1] /= stretch // the last axis is cut last, to keep reads long
 		k := slices.Index(sides, slices.Max(sides))
 		pieces[k] += (pieces[k] + 3) / 4
-		tile[k] = (shape[k] + pieces[k] - 1) / pieces[k]
+		tile[k] = ints.CeilDiv(shape[k], pieces[k])
 	}
 	return tensor.Tiling{Shape: shape, Tile: tile}
 }

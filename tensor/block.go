@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tensift/tensift/internal/fault"
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/internal/parallel"
 )
@@ -114,18 +115,16 @@ func grow(shape, tile []int, entries int) Tiling {
 
 // extend is grow along one axis.
 func (t Tiling) extend(axis, entries int) {
-	units := ceilDiv(t.Shape[axis], t.Tile[axis])
-	pieces := ceilDiv(units, max(1, entries/Len(t.Tile)))
-	t.Tile[axis] = min(t.Shape[axis], t.Tile[axis]*ceilDiv(units, pieces))
+	units := ints.CeilDiv(t.Shape[axis], t.Tile[axis])
+	pieces := ints.CeilDiv(units, max(1, entries/Len(t.Tile)))
+	t.Tile[axis] = min(t.Shape[axis], t.Tile[axis]*ints.CeilDiv(units, pieces))
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // Len returns the number of blocks.
 func (t Tiling) Len() int {
 	blocks := 1
 	for k, size := range t.Shape {
-		blocks *= ceilDiv(size, t.Tile[k])
+		blocks *= ints.CeilDiv(size, t.Tile[k])
 	}
 	return blocks
 }
@@ -134,7 +133,7 @@ func (t Tiling) Len() int {
 func (t Tiling) At(i int) Block {
 	b := Block{make([]int, len(t.Shape)), make([]int, len(t.Shape))}
 	for k, size := range slices.Backward(t.Shape) {
-		count := ceilDiv(size, t.Tile[k])
+		count := ints.CeilDiv(size, t.Tile[k])
 		b.Start[k] = i % count * t.Tile[k]
 		b.Shape[k] = min(t.Tile[k], size-b.Start[k])
 		i /= count

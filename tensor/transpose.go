@@ -20,6 +20,13 @@ func Transpose(src Source, order []int) Source {
 	return &transposed{base: src, order: slices.Clone(order), layout: layout}
 }
 
+// Reversed returns a view of src with its axes in the opposite order, which swaps C order and Fortran order.
+func Reversed(src Source) Source {
+	order := Count(len(src.Layout().Shape))
+	slices.Reverse(order)
+	return Transpose(src, order)
+}
+
 // Stored undoes any transposition: stored reads fastest in C order, and src is Transpose(stored, order).
 // So that it can, a source that wraps another belongs inside the Transpose, not around it.
 func Stored(src Source) (stored Source, order []int) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/parallel"
@@ -65,13 +66,13 @@ func (u Unfolding) panels() Tiling {
 func (u Unfolding) Sum(ctx context.Context, width int, add func(total, panel Matrix, b Block, scratch *Buffer)) (Matrix, float64, error) {
 	const taskColumns, leastTasks = 512, 8 // a task's sum is merged once, so it should hold many columns
 	tiling, rows := u.panels(), u.Rows()
-	group := min(ceilDiv(taskColumns*rows, Len(tiling.Tile)), ceilDiv(tiling.Len(), leastTasks))
+	group := min(ints.CeilDiv(taskColumns*rows, Len(tiling.Tile)), ints.CeilDiv(tiling.Len(), leastTasks))
 	type part struct {
 		held   *Buffer
 		energy float64
 	}
 	total, energy := linalg.New(rows, width), 0.0
-	err := parallel.Ordered(ctx, ceilDiv(tiling.Len(), group), func(_, task int) (part, error) {
+	err := parallel.Ordered(ctx, ints.CeilDiv(tiling.Len(), group), func(_, task int) (part, error) {
 		p, read, unfolded, scratch := part{held: Borrow()}, Borrow(), Borrow(), Borrow()
 		defer read.Return()
 		defer unfolded.Return()

@@ -8,6 +8,7 @@ import (
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/random"
+	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -90,7 +91,7 @@ func (s search) eigenvectors(ctx context.Context, a tensor.Unfolding) (subspace,
 		return subspace{}, err
 	}
 	count := min(n, s.count(spectrum.Values, energy))
-	return subspace{spectrum.Vectors(count), energy, sum(spectrum.Values[:count])}, nil
+	return subspace{spectrum.Vectors(count), energy, stats.Sum(spectrum.Values[:count])}, nil
 }
 
 // count returns the rank, given the leading eigenvalues. It exceeds their number if they do not suffice.
@@ -151,7 +152,7 @@ func (s search) iterate(ctx context.Context, a tensor.Unfolding, rank, passes in
 		best, bestImages := linalg.Product(mix, basis.RowRange(0, used)), linalg.Product(mix, images.RowRange(0, used))
 		// The result is taken from the images, a power step ahead of the basis, which shrinks each error by about
 		// the next eigenvalue over its own. The energy left out bounds that eigenvalue, and later passes estimate it.
-		residuals, gain, leftOut := linalg.New(width, n), 0.0, max(0, energy-sum(values))
+		residuals, gain, leftOut := linalg.New(width, n), 0.0, max(0, energy-stats.Sum(values))
 		next, inImages := leftOut+gramRounding*energy, 0.0
 		if pass > 1 {
 			next = min(next, 4*spectrum.Values[rank])
@@ -193,11 +194,4 @@ func orthogonalTo(basis, block tensor.Matrix) tensor.Matrix {
 		}
 	}
 	return block
-}
-
-func sum(values []float64) (total float64) {
-	for _, value := range values {
-		total += value
-	}
-	return total
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/internal/parallel"
@@ -162,7 +163,7 @@ func (p *pipeline) letOut(ctx context.Context, q *queue, frames [][]byte, before
 		}
 		p.summary.add(share, s.match)
 		progress.Report(ctx, "frames", p.summary.Frames, p.info.Frames)
-		p.retire(q, sample{first + i, frames[i]}, i%((len(frames)+historyStep-1)/historyStep) == 0)
+		p.retire(q, sample{first + i, frames[i]}, i%ints.CeilDiv(len(frames), historyStep) == 0)
 		return nil
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/parallel"
+	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/l1"
 	"github.com/tensift/tensift/synth"
 	"github.com/tensift/tensift/tensor"
@@ -81,13 +82,6 @@ func (s session) slabTrials(ctx context.Context, spec synth.Slabs, methods []str
 	})
 }
 
-func mean(values []float64) (sum float64) {
-	for _, value := range values {
-		sum += value
-	}
-	return sum / float64(len(values))
-}
-
 func flipsAgainstCount(ctx context.Context, s session) error {
 	var lines []series
 	for _, side := range []int{10, 30, 50} {
@@ -98,7 +92,7 @@ func flipsAgainstCount(ctx context.Context, s session) error {
 			if err != nil {
 				return err
 			}
-			line.add(float64(count), mean(indices.Data))
+			line.add(float64(count), stats.Mean(indices.Data))
 		}
 		lines = append(lines, line)
 	}
@@ -146,7 +140,7 @@ func errorAgainstBursts(ctx context.Context, s session, file string, spec synth.
 		}
 		for m, method := range methods {
 			lines[m].label = method
-			lines[m].add(decibels, mean(squares.Row(m)))
+			lines[m].add(decibels, stats.Mean(squares.Row(m)))
 		}
 	}
 	title := fmt.Sprintf("Rank %d, %d slabs of %d × %d, %d bad entries in 2 of them", spec.Rank, spec.Count, spec.Rows, spec.Cols, spec.BadEntries)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tensift/tensift/cluster"
+	"github.com/tensift/tensift/internal/cluster"
 	"github.com/tensift/tensift/tensor"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tensift/tensift"
-	"github.com/tensift/tensift/cluster"
+	"github.com/tensift/tensift/internal/cluster"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/video"

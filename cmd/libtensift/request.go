@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tensift/tensift"
-	"github.com/tensift/tensift/cluster"
 	"github.com/tensift/tensift/format"
+	"github.com/tensift/tensift/internal/cluster"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/video"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/tensift/tensift/format"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/tensor"
@@ -190,12 +191,12 @@ func (t *tensorInfo) describe(line func(name, text string)) {
 	if t.Var != "" {
 		line("reads", strconv.Quote(t.Var))
 	}
-	line("shape", format.Dimensions(t.Shape)+" "+t.DType)
+	line("shape", human.Shape(t.Shape)+" "+t.DType)
 	if !slices.IsSorted(t.Order) {
 		line("stored", fmt.Sprintf("axes %v, from the slowest to the fastest", t.Order))
 	}
 	if t.Chunk != nil {
-		line("chunks", format.Dimensions(t.Chunk))
+		line("chunks", human.Shape(t.Chunk))
 	}
 	line("samples", fmt.Sprint("along axis ", t.SampleAxis))
 	for k, labels := range t.Labels {

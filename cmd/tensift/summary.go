@@ -9,6 +9,7 @@ import (
 
 	"github.com/tensift/tensift"
 	"github.com/tensift/tensift/format"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -36,25 +37,25 @@ func (j *job) describe(s *tensift.Summary) string {
 	}
 	line("verdict", "%s. %s", s.Verdict, s.Reason)
 
-	layout := fmt.Sprintf("%s, samples along axis %d", join(s.Shape, "×"), s.SampleAxis)
+	layout := fmt.Sprintf("%s, samples along axis %d", human.Shape(s.Shape), s.SampleAxis)
 	if j.options.Reshape != nil {
 		layout += map[bool]string{false: ", reshaped in C order", true: ", reshaped in F order"}[j.options.ColumnMajor]
 	}
 	for _, axes := range s.Axes {
 		if len(axes) > 1 {
-			layout += fmt.Sprintf(", axes %s merged", join(axes, ","))
+			layout += fmt.Sprintf(", axes %s merged", human.Join(axes, ","))
 		}
 	}
 	line("input", "%s", layout)
 	if s.RankCurve != nil {
-		line("rank", "%s, chosen on held-out entries", join(s.Rank, ","))
+		line("rank", "%s, chosen on held-out entries", human.Join(s.Rank, ","))
 	} else {
-		line("rank", "%s", join(s.Rank, ","))
+		line("rank", "%s", human.Join(s.Rank, ","))
 	}
-	line("noise", "%.3g, or %s of the signal", s.Noise, tensift.Percent(s.Residual))
-	line("outliers", "%s", tensift.Percent(s.OutlierShare))
+	line("noise", "%.3g, or %s of the signal", s.Noise, human.Percent(s.Residual))
+	line("outliers", "%s", human.Percent(s.OutlierShare))
 	if s.MissingShare > 0 {
-		line("missing", "%s", tensift.Percent(s.MissingShare))
+		line("missing", "%s", human.Percent(s.MissingShare))
 	}
 	line("conditions", "incoherence μ = %.3g, sparsity α %s %.2g", s.Incoherence, map[bool]string{false: "≥", true: "="}[s.SparsityCounted], s.Sparsity)
 	switch {
@@ -65,7 +66,7 @@ func (j *job) describe(s *tensift.Summary) string {
 	case s.Objective != nil:
 		line("objective", "%.10g", *s.Objective)
 	}
-	read := tensift.Percent(float64(s.EntriesRead)/float64(tensor.Len(s.Shape))) + " of the entries"
+	read := human.Percent(float64(s.EntriesRead)/float64(tensor.Len(s.Shape))) + " of the entries"
 	if passes := float64(s.EntriesRead) / float64(tensor.Len(s.Shape)); passes >= 2 {
 		read = fmt.Sprintf("the entries %.0f times", passes)
 	}
@@ -77,10 +78,6 @@ func (j *job) describe(s *tensift.Summary) string {
 		line("wrote", "nothing: see --low, --sparse, --scores and --output")
 	}
 	return text.String()
-}
-
-func join(numbers []int, separator string) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", separator)
 }
 
 // wrap breaks text into lines that fit a terminal after an indent.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tensift/tensift/format/internal/array"
 	"github.com/tensift/tensift/format/internal/storage"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/tensor"
@@ -59,7 +60,7 @@ func Open(ctx context.Context, path string) (*Folder, error) {
 	return f, nil
 }
 
-func (f Frame) describe() string { return array.Dimensions(f.Shape()) + " " + f.Type.String() }
+func (f Frame) describe() string { return human.Shape(f.Shape()) + " " + f.Type.String() }
 
 func (f Frame) takes(other Frame) bool {
 	if other.Channels == 1 && f.Channels == 3 {

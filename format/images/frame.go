@@ -14,6 +14,7 @@ import (
 	"github.com/tensift/tensift/format/internal/png"
 	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/format/internal/tiff"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -94,7 +95,7 @@ func parseTIFF(data []byte) (p picture, err error) {
 	}
 	shape := append(slices.Clone(entry.Shape), 1)
 	if len(shape) > 4 || contents.Meta.Images {
-		return p, fmt.Errorf("it is a stack of shape %s, not one image; give it as the input by itself", array.Dimensions(entry.Shape))
+		return p, fmt.Errorf("it is a stack of shape %s, not one image; give it as the input by itself", human.Shape(entry.Shape))
 	}
 	p.Frame = Frame{shape[0], shape[1], shape[2], entry.Type}
 	p.decode = func(dst []byte) error {

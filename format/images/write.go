@@ -16,6 +16,7 @@ import (
 	"github.com/tensift/tensift/format/internal/png"
 	"github.com/tensift/tensift/format/internal/tiff"
 	"github.com/tensift/tensift/format/output"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/tensor"
@@ -108,7 +109,7 @@ func Names(inputs []string) []string {
 func plan(shape []int, meta array.Meta) (f Frame, names []string, err error) {
 	full := append(slices.Clone(shape), 1)
 	if len(shape) != 3 && len(shape) != 4 || full[3] != 1 && full[3] != 3 {
-		return f, nil, fmt.Errorf("a path without an extension means a folder of images, which needs frames×height×width or frames×height×width×3, not %s", array.Dimensions(shape))
+		return f, nil, fmt.Errorf("a path without an extension means a folder of images, which needs frames×height×width or frames×height×width×3, not %s", human.Shape(shape))
 	}
 	if shape[0] > array.MaxArrays || shape[1] > MaxPixels/shape[2] {
 		return f, nil, errors.New("a folder is limited to 2^20 images of 2^28 pixels")
@@ -166,7 +167,7 @@ func WriteFolder(ctx context.Context, batch *output.Batch, path string, src tens
 // CheckImage reports why WriteImage could not write an array of this shape.
 func CheckImage(shape []int, meta array.Meta) error {
 	if _, _, err := plan(append([]int{1}, shape...), array.Meta{}); err != nil {
-		return fmt.Errorf("one image needs height×width or height×width×3, not %s; use .tif or a folder for a stack", array.Dimensions(shape))
+		return fmt.Errorf("one image needs height×width or height×width×3, not %s; use .tif or a folder for a stack", human.Shape(shape))
 	}
 	if !fitsPNG(meta.Depth) {
 		return fmt.Errorf("the format cannot hold %v values; use .tif", meta.Depth)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/memory"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
@@ -36,7 +37,7 @@ func New(alloc Alloc, shape []int, chunk tensor.Raw, costly bool, fetch Fetch) t
 	const overhead = 512
 	s := &source{tiling: tensor.Tiling{Shape: shape, Tile: chunk.Shape}, chunk: chunk, fetch: fetch}
 	for k, size := range shape {
-		s.counts = append(s.counts, (size+chunk.Shape[k]-1)/chunk.Shape[k])
+		s.counts = append(s.counts, ints.CeilDiv(size, chunk.Shape[k]))
 	}
 	size := tensor.Len(chunk.Shape) * chunk.Type.Size()
 	capacity := min(int(min(memory.Limit()/8, 1<<36))/(size+overhead), s.tiling.Len())

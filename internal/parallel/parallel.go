@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tensift/tensift/internal/fault"
+	"github.com/tensift/tensift/internal/ints"
 )
 
 type key struct{}
@@ -73,7 +74,7 @@ func attempt(ctx context.Context, task func() error) error {
 // Ranges cuts [0, n) into pieces of the given length and runs them as For does.
 func Ranges(ctx context.Context, n, length int, task func(worker, from, to int) error) error {
 	length = max(length, 1)
-	return For(ctx, (n+length-1)/length, func(worker, i int) error {
+	return For(ctx, ints.CeilDiv(n, length), func(worker, i int) error {
 		return task(worker, i*length, min(n, (i+1)*length))
 	})
 }

@@ -1,7 +1,18 @@
-// Package stats finds quantiles by selection.
+// Package stats finds sums and means, and quantiles by selection.
 package stats
 
 import "math"
+
+// Sum adds x from first to last, so its rounding does not depend on where x lies in memory, as that of gonum's does.
+func Sum(x []float64) (total float64) {
+	for _, value := range x {
+		total += value
+	}
+	return total
+}
+
+// Mean returns the mean of x, or 0 if x is empty.
+func Mean(x []float64) float64 { return Sum(x) / float64(max(1, len(x))) }
 
 // Quantile returns the value below which a share q of x lies, or 0 if x is empty. It reorders x, which must hold no NaN.
 func Quantile(x []float64, q float64) float64 {

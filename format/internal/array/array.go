@@ -109,12 +109,3 @@ type Named struct {
 	Name   string
 	Source tensor.Source
 }
-
-// Reversed returns a view of src with its axes in the opposite order, which swaps C order and Fortran order.
-func Reversed(src tensor.Source) tensor.Source {
-	order := make([]int, len(src.Layout().Shape))
-	for k := range order {
-		order[k] = len(order) - 1 - k
-	}
-	return tensor.Transpose(src, order)
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -93,15 +94,7 @@ func (e Entry) Describe() string {
 	if e.Holds != "" {
 		return e.Holds
 	}
-	return Dimensions(e.Shape) + " " + e.Type.String()
-}
-
-// Dimensions writes a shape as people do.
-func Dimensions(shape []int) string {
-	if len(shape) == 0 {
-		return "scalar"
-	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", "×")
+	return human.Shape(e.Shape) + " " + e.Type.String()
 }
 
 // Printable escapes control characters, so that a name from a file cannot break a message or steer a terminal.

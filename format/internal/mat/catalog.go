@@ -131,7 +131,7 @@ func columnMajor(ctx context.Context, e array.Entry, items []sparse.Item) (tenso
 	if err != nil {
 		return nil, err
 	}
-	return array.Reversed(src), nil
+	return tensor.Reversed(src), nil
 }
 
 // below reports whether value is a whole number from 0 to end-1.

@@ -64,7 +64,7 @@ func (c *catalog) addObject(ctx context.Context, o *hdf5.Object, name string, de
 		if err != nil {
 			return nil, err
 		}
-		return array.Retyped(array.Reversed(src), e.Type), nil
+		return array.Retyped(tensor.Reversed(src), e.Type), nil
 	}
 	c.add(e)
 	return nil

@@ -51,7 +51,7 @@ func Write(ctx context.Context, file *os.File, arrays []array.Named) error {
 		if _, err := file.Write(pending); err != nil {
 			return err
 		}
-		if err := array.Write(ctx, file, array.Reversed(array.Retyped(a.Source, c.dtype))); err != nil {
+		if err := array.Write(ctx, file, tensor.Reversed(array.Retyped(a.Source, c.dtype))); err != nil {
 			return err
 		}
 		pending = make([]byte, padding(size))
@@ -94,7 +94,7 @@ func writeV73(ctx context.Context, file *os.File, arrays []array.Named) error {
 		if c.dtype == tensor.Bool {
 			c.dtype, d.Flags = tensor.Uint8, []string{"MATLAB_int_decode"}
 		}
-		d.Source = array.Reversed(array.Retyped(a.Source, c.dtype))
+		d.Source = tensor.Reversed(array.Retyped(a.Source, c.dtype))
 		if layout.Len() == 0 { // an empty array is stored as its shape
 			sizes := tensor.New[uint64](len(d.Shape))
 			for k, size := range d.Shape {

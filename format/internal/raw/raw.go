@@ -9,6 +9,7 @@ import (
 	"github.com/tensift/tensift/format/internal/array"
 	"github.com/tensift/tensift/format/internal/npy"
 	"github.com/tensift/tensift/format/internal/storage"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -25,7 +26,7 @@ func Read(_ context.Context, f *storage.File, opts array.Options) (array.Content
 		return array.Contents{}, err
 	}
 	if size := tensor.Len(opts.Shape) * t.Size(); size != len(f.Bytes) {
-		return array.Contents{}, fmt.Errorf("%s %v takes %d bytes, but the file has %d", array.Dimensions(opts.Shape), t, size, len(f.Bytes))
+		return array.Contents{}, fmt.Errorf("%s %v takes %d bytes, but the file has %d", human.Shape(opts.Shape), t, size, len(f.Bytes))
 	}
 	src, err := f.View(tensor.Raw{Bytes: f.Bytes, Type: t, BigEndian: bigEndian, Shape: opts.Shape})
 	if err != nil {

@@ -61,15 +61,6 @@ func (p *pager) fetches(probes int, offset func() int) int {
 	return int(usage().Majflt - before)
 }
 
-func (p *pager) Cold() (cold bool) {
-	// The places are random because a probe caches its page. A page that is gone fails again when it is read.
-	_ = p.withoutReadAhead(func() error {
-		cold = p.fetches(8, func() int { return rand.N(len(p.pages)) }) >= 4
-		return nil
-	})
-	return cold
-}
-
 func (p *pager) Gather(ctx context.Context, picks []tensor.Pick, offset func(int) int, gather func(context.Context, ...tensor.Pick) error) error {
 	picks = slices.DeleteFunc(slices.Clone(picks), func(pick tensor.Pick) bool { return len(pick.Rows)*len(pick.Cols) == 0 })
 	return p.withoutReadAhead(func() error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tensift/tensift/format/internal/array"
 	"github.com/tensift/tensift/format/internal/storage"
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -30,9 +31,9 @@ type page struct {
 
 func (k kind) size() int { return k.planes * k.height * k.width * k.samples * k.dtype.Size() }
 
-func (p *page) across() int { return (p.width + p.segmentWidth - 1) / p.segmentWidth }
+func (p *page) across() int { return ints.CeilDiv(p.width, p.segmentWidth) }
 
-func (p *page) down() int { return (p.height + p.segmentHeight - 1) / p.segmentHeight }
+func (p *page) down() int { return ints.CeilDiv(p.height, p.segmentHeight) }
 
 // rowBytes returns the size of one stored row of a segment.
 func (p *page) rowBytes() int { return (p.segmentWidth*p.samples*p.bits + 7) / 8 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tensift/tensift/format/internal/storage"
 	"github.com/tensift/tensift/format/internal/text"
 	"github.com/tensift/tensift/format/internal/toolbox"
+	"github.com/tensift/tensift/internal/human"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -211,12 +212,12 @@ func (r *reader) readToolbox(ctx context.Context, kind string) (tensor.Source, e
 	case kind == "ktensor":
 		return kruskal(shape, count[0], values)
 	case len(values) != tensor.Len(shape):
-		return nil, fmt.Errorf("truncated or damaged file: shape %s needs %d values, but there are %d", array.Dimensions(shape), tensor.Len(shape), len(values))
+		return nil, fmt.Errorf("truncated or damaged file: shape %s needs %d values, but there are %d", human.Shape(shape), tensor.Len(shape), len(values))
 	case kind == "matrix":
 		return &tensor.Dense[float64]{Shape: shape, Data: values}, nil
 	}
 	slices.Reverse(shape)
-	return array.Reversed(&tensor.Dense[float64]{Shape: shape, Data: values}), nil
+	return tensor.Reversed(&tensor.Dense[float64]{Shape: shape, Data: values}), nil
 }
 
 // kruskal takes the weights, and then for each factor its number of axes, its shape and its rows.

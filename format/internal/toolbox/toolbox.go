@@ -104,10 +104,10 @@ func reshape(ctx context.Context, e array.Entry, shape []int) (tensor.Source, er
 	}
 	shape = slices.Clone(shape)
 	slices.Reverse(shape)
-	if src, err = tensor.Reshape(array.Reversed(src), shape); err != nil {
+	if src, err = tensor.Reshape(tensor.Reversed(src), shape); err != nil {
 		return nil, err
 	}
-	return array.Reversed(src), nil
+	return tensor.Reversed(src), nil
 }
 
 func loadSparse(ctx context.Context, f *storage.File, shape []int, subs, vals array.Entry) (tensor.Source, error) {

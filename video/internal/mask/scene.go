@@ -3,6 +3,7 @@ package mask
 import (
 	"context"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/parallel"
 )
@@ -59,7 +60,7 @@ func (s *Scene) Learn(ctx context.Context, samples [][]byte, hidden []byte, rend
 
 	var census shadeCensus
 	every := min(1+s.shape.Scale(), 4) // larger frames hold more evidence
-	err = parallel.Ordered(ctx, (len(samples)+every-1)/every, func(worker, i int) (shadeCensus, error) {
+	err = parallel.Ordered(ctx, ints.CeilDiv(len(samples), every), func(worker, i int) (shadeCensus, error) {
 		w := s.worker(worker)
 		err := render(worker, i*every, w.background)
 		return w.surveyShade(w.draft, samples[i*every], w.background, s), err

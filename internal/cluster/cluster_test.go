@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tensift/tensift"
-	"github.com/tensift/tensift/cluster"
+	"github.com/tensift/tensift/internal/cluster"
 	"github.com/tensift/tensift/synth"
 	"github.com/tensift/tensift/tensor"
 )
