@@ -36,17 +36,14 @@ func newInverse(rank, indices, fibres int, seed uint64) inverse {
 }
 
 // invert starts from a guess at the basis, in which rows of zeros are unknown.
-// It drops a component that lies in one slice and that a few outliers of the given size could have made:
-// once part of L, they would never be found.
-func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, outlier float64, cold bool) error {
+// It drops the components that are suspect.
+func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, suspect doubt, cold bool) error {
 	u.basis.Copy(guess)
 	for i := range u.basis.Rows {
 		if row := u.basis.Row(i); kernel.Dot(row, row) == 0 {
 			copy(row, linalg.Gaussian(u.rng, 1, len(row)).Data)
 		}
 	}
-	// In a small U, true components are no larger than a few entries either.
-	suspect := outlier * min(5, math.Sqrt(float64(len(u.cleaned.Data)))/12)
 	rounds := 1
 	if cold {
 		rounds = coldRounds
@@ -56,7 +53,7 @@ func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, outlier float
 			return err
 		}
 		linalg.Mul(u.weights, u.basis, u.cleaned.T())
-		orthonormalize(u.weights, tensor.Matrix{}, 0)
+		orthonormalize(u.weights, tensor.Matrix{}, doubt{})
 		linalg.Mul(u.basis, u.weights, u.cleaned)
 		u.rank = orthonormalize(u.basis, u.weights, suspect)
 	}
@@ -66,15 +63,15 @@ func (u *inverse) invert(ctx context.Context, guess tensor.Matrix, outlier float
 // truncated returns Uᵀ cut to its rank, in the storage of cleaned.
 func (u *inverse) truncated() tensor.Matrix {
 	span := u.weights.Clone()
-	orthonormalize(span, tensor.Matrix{}, 0)
+	orthonormalize(span, tensor.Matrix{}, doubt{})
 	linalg.Mul(u.cleaned, span.T(), linalg.Product(span, u.cleaned))
 	return u.cleaned
 }
 
 // orthonormalize applies Gram-Schmidt to the rows of a, and the same row operations to companion, if there is one.
-// A row becomes zero if what it adds to the earlier ones is rounding, or is spiky and no longer than suspect.
+// A row becomes zero if what it adds to the earlier ones is rounding, or is suspect.
 // It returns the number of the others.
-func orthonormalize(a, companion tensor.Matrix, suspect float64) (rank int) {
+func orthonormalize(a, companion tensor.Matrix, suspect doubt) (rank int) {
 	longest := 0.0
 	for i := range a.Rows {
 		longest = max(longest, kernel.Norm(a.Row(i)))
@@ -98,7 +95,7 @@ func orthonormalize(a, companion tensor.Matrix, suspect float64) (rank int) {
 			before, length = length, kernel.Norm(row)
 		}
 		scale := 0.0
-		if length > negligible*longest && (length > suspect || !spiky(row, length)) {
+		if length > negligible*longest && !suspect.covers(row, length) {
 			scale = 1 / length
 			rank++
 		}
@@ -108,7 +105,22 @@ func orthonormalize(a, companion tensor.Matrix, suspect float64) (rank int) {
 	return rank
 }
 
-// spiky reports whether one entry holds most of a vector's length.
-func spiky(x []float64, length float64) bool {
-	return slices.ContainsFunc(x, func(value float64) bool { return value*value > 0.7*length*length })
+// doubt says which components of U the outliers within the threshold could have made. Those are held back, since
+// outliers that become part of L are never found.
+type doubt struct {
+	// scattered bounds a component that many outliers make, and spike one that a few make in one slice.
+	scattered, spike float64
+}
+
+// doubtAt takes the threshold, and ‖X − L − S‖² over U.
+func (u *inverse) doubtAt(limit, residual float64) doubt {
+	rows, cols := math.Sqrt(float64(u.cleaned.Rows)), math.Sqrt(float64(u.cleaned.Cols))
+	// Noise has a spectral norm of its deviation times rows + cols. In a small U, true components are no larger than
+	// a few entries either.
+	return doubt{scattered: min(2*math.Sqrt(residual)/(rows*cols), limit/5) * (rows + cols), spike: limit * min(5, rows*cols/12)}
+}
+
+func (d doubt) covers(component []float64, length float64) bool {
+	dominates := func(value float64) bool { return value*value > 0.7*length*length }
+	return length <= d.scattered || length <= d.spike && slices.ContainsFunc(component, dominates)
 }

@@ -53,11 +53,13 @@ func (p panel) cleanTile(space []float64, limit float64) (cleaned tensor.Matrix,
 	return cleaned, residual
 }
 
-// cleanInto stores X − S in dst, row by row.
-func (p panel) cleanInto(dst []float64, limit float64) {
+// cleanInto stores X − S in dst, row by row, and returns ‖X − L − S‖².
+func (p panel) cleanInto(dst []float64, limit float64) (residual float64) {
 	for from, tile := range p.tiles {
-		tile.cleanTile(dst[from*p.seen.Cols:], limit)
+		_, part := tile.cleanTile(dst[from*p.seen.Cols:], limit)
+		residual += part
 	}
+	return residual
 }
 
 // cleanInPlace replaces X by X − S.

@@ -205,6 +205,14 @@ func TestIRCUR(t *testing.T) {
 	}
 }
 
+// Outliers within the first threshold can outweigh a weak component, and must not take its place.
+func TestIRCURWithWeakComponents(t *testing.T) {
+	for seed := range uint64(6) {
+		x, low := solvertest.Plant(t, synth.Planted{Shape: []int{300, 400}, Rank: []int{4, 4}, Outliers: 0.2, OutlierSize: 100, Seed: seed})
+		recovers(t, x, low, RobustSettings{Settings: Settings{Rank: []int{4, 4}, Sampling: Chidori}}, 1e-5)
+	}
+}
+
 func TestOneAnswerAtAnyThreadCountAndEveryKernel(t *testing.T) {
 	x, low := solvertest.Plant(t, synth.Planted{Shape: []int{30, 40, 600}, Rank: []int{3, 3, 3}, Outliers: 0.1})
 	settings := RobustSettings{Settings: Settings{Rank: []int{3, 3, 3}, Sampling: Chidori}}

@@ -30,7 +30,7 @@ type solver struct {
 	model, before *tucker.Model
 	limit         float64
 	steps         int
-	// guarded holds back components that a few outliers within the threshold could have made.
+	// guarded holds back components that outliers within the threshold could have made.
 	guarded bool
 
 	modes     []mode
@@ -100,13 +100,14 @@ func (s *solver) draw() error { return s.sample.draw(s.ctx, s.x, s.rng) }
 // step takes every sampled entry further than limit from L as an outlier, and replaces L by the CUR decomposition of
 // what is left. It returns ‖X − L − S‖² over the sample. L must have been estimated on the present sample.
 func (s *solver) step(limit float64) (residual float64, err error) {
-	suspect := 0.0
-	if s.guarded {
-		suspect = limit
-	}
 	err = parallel.For(s.ctx, len(s.modes), func(_, k int) error {
 		m := &s.modes[k]
-		m.cross.cleanInto(m.cleaned.Data, limit)
+		suspect := m.doubtAt(limit, m.cross.cleanInto(m.cleaned.Data, limit))
+		if !s.guarded {
+			suspect = doubt{}
+		} else if len(s.modes) > 2 { // only matrices fall for scattered outliers, and doubt costs iterations
+			suspect.scattered = 0
+		}
 		return m.invert(s.ctx, m.cross.basis, suspect, s.steps == 0)
 	})
 	if err != nil {
