@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-
-	"github.com/tensift/tensift/format/internal/inflate"
 )
 
 // unshuffle gathers each entry's bytes from size planes.
@@ -87,7 +85,9 @@ func unLZF(dst, src []byte) error {
 		if length <= 16 && from+length <= at && at+16 <= len(dst) {
 			*(*[16]byte)(dst[at:]) = *(*[16]byte)(dst[from:])
 		} else {
-			inflate.Repeat(dst, at, at-from, at+length)
+			for to := at; to < at+length; { // the source may overlap what is being written
+				to += copy(dst[to:at+length], dst[from:to])
+			}
 		}
 		at += length
 	}
