@@ -10,6 +10,7 @@ import (
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
+	"github.com/tensift/tensift/tucker"
 )
 
 // Apply projects new samples robustly onto a model, in bounded memory. They have the shape of the model's input but
@@ -26,7 +27,7 @@ func Apply(ctx context.Context, m *Model, x tensor.Source, o Options) (*Result, 
 	}
 	ctx, j := o.within(ctx), job{method: method{name: "apply", robust: true}, start: time.Now()}
 	samples := m.Axes[m.SampleAxis]
-	if shape := x.Layout().Shape; o.Reshape == nil && len(samples) == 1 && slices.Equal(shape, slices.Delete(slices.Clone(m.Shape), samples[0], samples[0]+1)) {
+	if shape := x.Layout().Shape; o.Reshape == nil && m.isOneSample(shape) {
 		o.Reshape = slices.Insert(slices.Clone(shape), samples[0], 1)
 	}
 	x, err := prepare(ctx, x, &o)
@@ -41,21 +42,8 @@ func Apply(ctx context.Context, m *Model, x tensor.Source, o Options) (*Result, 
 		return nil, err
 	}
 
-	// The model's own samples are about to be replaced, so their order does not matter.
-	own := view{m.Shape, slices.Clone(j.arrangement.groups)}
-	own.groups[m.SampleAxis] = samples
-	model, noise := own.adopt(m.Tucker, m.view()).Clone(), own.adoptNoise(m.Noise, m.view())
-	kernel.Scale(model.Core.Data, 1/j.in.unit, model.Core.Data)
-	noise.Level, noise.Signal = noise.Level/j.in.unit, noise.Signal/j.in.unit
-	unknown := make([][]int, len(m.Axes))
-	for k, factor := range model.Factors {
-		for i := 0; i < factor.Rows && k != m.SampleAxis; i++ {
-			if math.IsNaN(factor.At(i, 0)) {
-				clear(factor.Row(i))
-				unknown[k] = append(unknown[k], i)
-			}
-		}
-	}
+	model, noise := j.known(m)
+	unknown := clearUnobserved(model, m.SampleAxis)
 	s, err := assessed(robust.Project(ctx, j.problem.x, model, noise, m.SampleAxis, robustSettings(j.problem)))
 	if err != nil {
 		return nil, err
@@ -66,6 +54,37 @@ func Apply(ctx context.Context, m *Model, x tensor.Source, o Options) (*Result, 
 	}
 	s.assessment.Unobserved = unknown
 	return j.finish(ctx, s)
+}
+
+// known returns a copy of what a model knows of new samples, in their unit and order of storage.
+func (j *job) known(m *Model) (*tucker.Model, robust.Noise) {
+	// The model's own samples are about to be replaced, so their order does not matter.
+	own := view{m.Shape, slices.Clone(j.arrangement.groups)}
+	own.groups[m.SampleAxis] = m.Axes[m.SampleAxis]
+	model, noise := own.adopt(m.Tucker, m.view()).Clone(), own.adoptNoise(m.Noise, m.view())
+	kernel.Scale(model.Core.Data, 1/j.in.unit, model.Core.Data)
+	noise.Level, noise.Signal = noise.Level/j.in.unit, noise.Signal/j.in.unit
+	return model, noise
+}
+
+// clearUnobserved zeroes the factors' rows of NaN, and lists them for each axis but the samples'.
+func clearUnobserved(model *tucker.Model, sampleAxis int) [][]int {
+	cleared := make([][]int, len(model.Factors))
+	for k, factor := range model.Factors {
+		for i := 0; i < factor.Rows && k != sampleAxis; i++ {
+			if math.IsNaN(factor.At(i, 0)) {
+				clear(factor.Row(i))
+				cleared[k] = append(cleared[k], i)
+			}
+		}
+	}
+	return cleared
+}
+
+// isOneSample reports whether a shape is that of the model's input without its sample axis.
+func (m *Model) isOneSample(shape []int) bool {
+	samples := m.Axes[m.SampleAxis]
+	return len(samples) == 1 && slices.Equal(shape, slices.Delete(slices.Clone(m.Shape), samples[0], samples[0]+1))
 }
 
 // accepts checks that new samples line up with the model's.

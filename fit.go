@@ -9,8 +9,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/tensift/tensift/internal/parallel"
-	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
 )
@@ -48,37 +46,4 @@ func Fit(ctx context.Context, x tensor.Source, o Options) (*Result, error) {
 		s.curve = curve
 	}
 	return j.finish(ctx, s)
-}
-
-// within returns a context that carries the thread limit and the progress callback.
-func (o *Options) within(ctx context.Context) context.Context {
-	if o.Progress != nil {
-		ctx = progress.With(ctx, o.Progress)
-	}
-	return parallel.WithThreads(ctx, o.Threads)
-}
-
-// job is one call of Fit or Apply.
-type job struct {
-	method
-	start       time.Time
-	plan        plan
-	x           tensor.Source
-	arrangement arrangement
-	in          *intake
-	problem     *problem
-}
-
-// open sets up the problem that the method sees.
-func (j *job) open(ctx context.Context, x tensor.Source, o Options) (err error) {
-	j.x, j.arrangement = x, j.plan.arrange(x)
-	if j.in, err = newIntake(x, j.arrangement, &o); err != nil {
-		return err
-	}
-	if !j.robust {
-		j.in.refuse = refusal(j.name, j.arrangement)
-	}
-	err = j.in.chooseUnit(ctx)
-	j.problem = &problem{x: j.arrangement.logical(j.in.spread(x, j.arrangement)), sampleAxis: j.plan.sampleAxis, unit: j.in.unit, Options: o}
-	return err
 }

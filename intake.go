@@ -9,6 +9,7 @@ import (
 
 	"github.com/tensift/tensift/internal/fault"
 	"github.com/tensift/tensift/internal/kernel"
+	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -21,38 +22,6 @@ type intake struct {
 	// refuse, if set, makes the error for a value at a position that is not finite.
 	refuse  func(value float64, position int) error
 	entries atomic.Int64
-}
-
-// prepare applies Options.Reshape to the input and to the mask, and rounds the missing value as the input stores it.
-func prepare(ctx context.Context, x tensor.Source, o *Options) (tensor.Source, error) {
-	layout := x.Layout()
-	if err := tensor.CheckShape(layout.Shape); err != nil {
-		return nil, err
-	}
-	if o.Missing != nil {
-		o.Missing = new(layout.Type.Round(*o.Missing))
-	}
-	x, err := Reshape(x, o.Reshape, o.ColumnMajor)
-	if err != nil {
-		return nil, err
-	}
-	if len(o.Reshape) > 0 {
-		o.Labels = nil
-	}
-	if o.Mask != nil && !slices.Equal(o.Mask.Layout().Shape, x.Layout().Shape) {
-		if shape := o.Mask.Layout().Shape; !slices.Equal(shape, layout.Shape) {
-			return nil, fmt.Errorf("the mask has shape %v, but the input has %v", shape, layout.Shape)
-		}
-		if o.Mask, err = Reshape(o.Mask, o.Reshape, o.ColumnMajor); err != nil {
-			return nil, err
-		}
-	}
-	// Samples and sums follow the storage. A small input is copied, so that its fit is the same to the bit from any file.
-	const small = 1 << 20
-	if _, order := tensor.Stored(x); layout.Len() <= small && (layout.Chunk != nil || !slices.IsSorted(order)) {
-		return tensor.Load(ctx, x)
-	}
-	return x, nil
 }
 
 // newIntake returns x in the arrangement's storage order.
@@ -175,8 +144,7 @@ func (in *intake) chooseUnit(ctx context.Context) error {
 		}
 	}
 	if len(magnitudes) > 0 {
-		slices.Sort(magnitudes)
-		if _, exponent := math.Frexp(magnitudes[len(magnitudes)/2]); max(exponent, -exponent) > safeExponent {
+		if _, exponent := math.Frexp(stats.Median(magnitudes)); max(exponent, -exponent) > safeExponent {
 			in.unit = math.Ldexp(0.5, exponent)
 		}
 	}

@@ -25,6 +25,10 @@ const (
 	unfoldedKeepsSamples
 )
 
+func (f form) unfolds() bool { return f == unfolded || f == unfoldedKeepsSamples }
+
+func (f form) leavesSamples() bool { return f == keepsSamples || f == unfoldedKeepsSamples }
+
 // method is one row of the table of methods.
 type method struct {
 	name, summary string
@@ -59,9 +63,7 @@ type solution struct {
 	// upperBound and optimal come from exact search.
 	upperBound *float64
 	optimal    *bool
-	// parts come from the CUR methods; parts.Arrays() names them for the model file. They refer to the axes and indices
-	// of problem.x. An array whose Values are not nil (R, each C and each U) is in the unit of problem.x: scale those in
-	// place, unless the unit is 1. C can be tens of megabytes, and is stored transposed: write it without a copy.
+	// parts come from the CUR methods, and refer to the axes and indices of problem.x.
 	parts *cur.Parts
 	// assessment is set by a method that has checked itself, and curve by one that has chosen its rank.
 	assessment *robust.Assessment
@@ -85,7 +87,7 @@ type MethodInfo struct {
 func Methods() []MethodInfo {
 	var infos []MethodInfo
 	for _, m := range methodTable() {
-		infos = append(infos, MethodInfo{m.name, m.summary, m.robust, slices.Contains(m.takes, rankSetting), m.form >= unfolded})
+		infos = append(infos, MethodInfo{m.name, m.summary, m.robust, slices.Contains(m.takes, rankSetting), m.form.unfolds()})
 	}
 	return infos
 }

@@ -34,7 +34,7 @@ func chooseRank(ctx context.Context, p *problem, m method) ([]robust.RankPoint, 
 		return nil, err
 	}
 	p.rank = result.Model.Rank()
-	if m.form == keepsSamples || m.form == unfoldedKeepsSamples {
+	if m.form.leavesSamples() {
 		p.rank[p.sampleAxis] = p.x.Layout().Shape[p.sampleAxis]
 	}
 	return result.Curve, nil

@@ -1,11 +1,10 @@
 package tensift
 
 import (
+	"fmt"
 	"hash/fnv"
-	"slices"
 
 	"github.com/tensift/tensift/cur"
-	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
@@ -61,30 +60,18 @@ func labelKeys(labels [][]string, shape []int) []int {
 	return keys
 }
 
-// restate puts CUR parts in the input's unit, and counts their merged axes in C order. It takes them over.
-func (j *job) restate(parts *cur.Parts) *cur.Parts {
-	if unit := j.problem.unit; unit != 1 {
-		kernel.Scale(parts.R.Data, unit, parts.R.Data)
-		for _, m := range slices.Concat(parts.C, parts.U) {
-			kernel.Scale(m.Data, unit, m.Data)
+// Block returns the model of one block of its input, so that a chunk can be split where it lies.
+func (m *Model) Block(b tensor.Block) (*Model, error) {
+	for k, size := range m.Shape {
+		if len(b.Start) != len(m.Shape) || len(b.Shape) != len(m.Shape) || b.Start[k] < 0 || b.Shape[k] < 1 || b.Start[k]+b.Shape[k] > size {
+			return nil, fmt.Errorf("block %v lies outside the model's shape, %v", b, m.Shape)
 		}
 	}
-	shape := j.plan.mergedShape()
-	for k := range shape {
-		inPlan := j.arrangement.indicesIn(j.plan.view, k)
-		if inPlan == nil {
-			continue
-		}
-		parts.I[k], parts.C[k] = tensor.Permute(inPlan, parts.I[k]), parts.C[k].PickRows(tensor.Inverse(inPlan)).T().Clone().T()
-		for mode, columns := range parts.J {
-			others := slices.Clone(shape)
-			others[mode] = 1
-			for c := 0; c < len(columns) && mode != k; c++ {
-				stride := tensor.Len(others[k+1:])
-				index := columns[c] / stride % shape[k]
-				columns[c] += (inPlan[index] - index) * stride
-			}
-		}
+	part := &Model{Tucker: m.Tucker, Noise: m.Noise, Shape: b.Shape, Axes: m.Axes, SampleAxis: m.SampleAxis}
+	for k, axes := range m.Axes {
+		indices := b.Along(axes).Positions(tensor.Permute(m.Shape, axes))
+		part.Tucker = part.Tucker.Pick(k, indices)
+		part.Noise = part.Noise.Pick(k, indices)
 	}
-	return parts
+	return part, nil
 }

@@ -22,19 +22,19 @@ func newPlan(shape []int, m method, o *Options) (plan, error) {
 		return plan{}, err
 	}
 	p := plan{view: v}
-	if len(o.Rank) > 1 && len(o.Rank) != len(v.groups) && m.form < unfolded {
+	if len(o.Rank) > 1 && len(o.Rank) != len(v.groups) && !m.form.unfolds() {
 		return p, fmt.Errorf("the rank has %d entries, but the tensor has %d axes, of lengths %v", len(o.Rank), len(v.groups), v.mergedShape())
 	}
 	if err := p.findSampleAxis(o); err != nil {
 		return p, err
 	}
 	rank := o.Rank
-	if m.form >= unfolded {
+	if m.form.unfolds() {
 		if rank, err = p.unfold(m, rank); err != nil {
 			return p, err
 		}
 	}
-	return p, p.spread(m, rank)
+	return p, p.assignRank(m, rank)
 }
 
 func (p *plan) findSampleAxis(o *Options) error {
@@ -76,8 +76,8 @@ func (p *plan) unfold(m method, rank []int) ([]int, error) {
 	return given, nil
 }
 
-// spread gives each axis its rank.
-func (p *plan) spread(m method, rank []int) error {
+// assignRank gives each axis its rank.
+func (p *plan) assignRank(m method, rank []int) error {
 	shape := p.mergedShape()
 	p.rank = make([]int, len(shape))
 	if len(rank) == 1 {
@@ -85,7 +85,7 @@ func (p *plan) spread(m method, rank []int) error {
 	} else {
 		copy(p.rank, rank)
 	}
-	if m.form == keepsSamples || m.form == unfoldedKeepsSamples {
+	if m.form.leavesSamples() {
 		if given := p.rank[p.sampleAxis]; len(rank) > 1 && given != All && given != shape[p.sampleAxis] {
 			return fmt.Errorf("method %s leaves the sample axis uncompressed: give all as its rank, as in 2,2,all", m.name)
 		}

@@ -2,7 +2,6 @@ package tensift
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/tensift/tensift/robust"
 	"github.com/tensift/tensift/tensor"
@@ -40,8 +39,8 @@ func (r Reading) Of(x, mask tensor.Source) (tensor.Source, error) {
 	return in, nil
 }
 
-// spread returns the intake of x, which sums on the workers if x is remote.
-func (in *intake) spread(x tensor.Source, a arrangement) tensor.Source {
+// onWorkers returns the intake of x, which sums on the workers if x is remote.
+func (in *intake) onWorkers(x tensor.Source, a arrangement) tensor.Source {
 	remote, ok := x.(Remote)
 	if !ok || in.mask != nil {
 		return in
@@ -73,20 +72,4 @@ func (in *remoteIntake) Sum(ctx context.Context, p *robust.Pass) (*robust.Sums, 
 func (in *remoteIntake) Tally(ctx context.Context, p *robust.Pass, limit float64) (robust.Tallies, error) {
 	in.entries.Add(int64(in.layout.Len()))
 	return in.summer.Tally(ctx, p, limit)
-}
-
-// Block returns the model of one block of its input, so that a chunk can be split where it lies.
-func (m *Model) Block(b tensor.Block) (*Model, error) {
-	part := &Model{Tucker: m.Tucker, Noise: m.Noise, Shape: b.Shape, Axes: m.Axes, SampleAxis: m.SampleAxis}
-	for k, size := range m.Shape {
-		if len(b.Start) != len(m.Shape) || len(b.Shape) != len(m.Shape) || b.Start[k] < 0 || b.Shape[k] < 1 || b.Start[k]+b.Shape[k] > size {
-			return nil, fmt.Errorf("block %v lies outside the model's shape, %v", b, m.Shape)
-		}
-	}
-	for k, axes := range m.Axes {
-		indices := b.Along(axes).Positions(tensor.Permute(m.Shape, axes))
-		part.Tucker = part.Tucker.Pick(k, indices)
-		part.Noise = part.Noise.Pick(k, indices)
-	}
-	return part, nil
 }

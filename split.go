@@ -41,7 +41,7 @@ func (m *Model) split(x tensor.Source, a arrangement, o *Options) (*Split, error
 	if err != nil {
 		return nil, err
 	}
-	return &Split{m, a, in.spread(x, a), a.adopt(m.Tucker, m.view()).Transposed(a.order), a.adoptNoise(m.Noise, m.view()).Transposed(a.order)}, nil
+	return &Split{m, a, in.onWorkers(x, a), a.adopt(m.Tucker, m.view()).Transposed(a.order), a.adoptNoise(m.Noise, m.view()).Transposed(a.order)}, nil
 }
 
 func (s *Split) restore(stored tensor.Source) tensor.Source {

@@ -135,26 +135,3 @@ func (v view) adoptNoise(n robust.Noise, other view) robust.Noise {
 	}
 	return n
 }
-
-// Reshape returns a view of src in another shape, as Options.Reshape and Options.ColumnMajor describe.
-func Reshape(src tensor.Source, shape []int, columnMajor bool) (tensor.Source, error) {
-	if len(shape) == 0 {
-		return src, nil
-	}
-	if err := tensor.CheckShape(shape); err != nil {
-		return nil, err
-	}
-	if from := src.Layout(); from.Len() != tensor.Len(shape) {
-		return nil, fmt.Errorf("cannot reshape %v (%d entries) to %v (%d entries)", from.Shape, from.Len(), shape, tensor.Len(shape))
-	}
-	if !columnMajor {
-		return tensor.Reshape(src, shape)
-	}
-	backwards := slices.Clone(shape)
-	slices.Reverse(backwards)
-	reversed, err := tensor.Reshape(tensor.Reversed(src), backwards)
-	if err != nil {
-		return nil, err
-	}
-	return tensor.Reversed(reversed), nil
-}

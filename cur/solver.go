@@ -2,7 +2,6 @@ package cur
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -53,7 +52,7 @@ type mode struct {
 
 func newSolver(ctx context.Context, x tensor.Source, settings Settings) (*solver, error) {
 	shape, rank := x.Layout().Shape, slices.Clone(settings.Rank)
-	if err := checkRank(shape, rank); err != nil {
+	if err := tucker.CheckRank(shape, rank); err != nil {
 		return nil, err
 	}
 	for k := range rank {
@@ -77,21 +76,6 @@ func newSolver(ctx context.Context, x tensor.Source, settings Settings) (*solver
 	s.before, s.slab = s.model.Clone(), linalg.New(rank[0], s.core.Cols)
 	s.projector.scratch = parallel.NewScratch[tensor.Buffer](ctx)
 	return s, nil
-}
-
-func checkRank(shape, rank []int) error {
-	if err := tensor.CheckShape(shape); err != nil {
-		return err
-	}
-	if len(shape) < 2 || len(rank) != len(shape) {
-		return fmt.Errorf("shape %v and rank %v need the same number of entries, at least 2", shape, rank)
-	}
-	for k, r := range rank {
-		if r < 1 || r > shape[k] {
-			return fmt.Errorf("rank %d for axis %d is not between 1 and its length, %d", r, k, shape[k])
-		}
-	}
-	return nil
 }
 
 // draw reads a new sample.

@@ -63,16 +63,8 @@ func (p Planted) Generate() (*Problem, error) {
 }
 
 func (p Planted) check() error {
-	if err := tensor.CheckShape(p.Shape); err != nil {
+	if err := tucker.CheckRank(p.Shape, p.Rank); err != nil {
 		return err
-	}
-	if len(p.Shape) < 2 || len(p.Rank) != len(p.Shape) {
-		return fmt.Errorf("shape %v and rank %v need the same number of entries, at least 2", p.Shape, p.Rank)
-	}
-	for k, rank := range p.Rank {
-		if rank < 1 || rank > p.Shape[k] {
-			return fmt.Errorf("rank %d for axis %d is not between 1 and its length, %d", rank, k, p.Shape[k])
-		}
 	}
 	if !(min(p.Outliers, p.Missing, p.Noise, p.OutlierSize) >= 0 && max(p.Outliers, p.Missing) <= 1) {
 		return fmt.Errorf("shares of outliers and missing entries must lie between 0 and 1, and sizes must not be negative")
