@@ -84,9 +84,12 @@ func (m *Model) Absorb(axis int) {
 }
 
 // Orthonormalize makes each factor's columns orthonormal, and changes the core so that the tensor stays the same.
+// A factor that is wider than tall has no such form, and is absorbed.
 func (m *Model) Orthonormalize() {
 	for k, factor := range m.Factors {
-		if !factor.IsZero() {
+		if factor.Rows < factor.Cols {
+			m.Absorb(k)
+		} else if !factor.IsZero() {
 			q, r := linalg.QR(factor)
 			m.Factors[k], m.Core = q, tensor.ModeProduct(nil, m.Core, r, k)
 		}

@@ -17,8 +17,8 @@ func TestEveryWayToReadAModelAgrees(t *testing.T) {
 		core := &tensor.Dense[float64]{Shape: rank, Data: linalg.Gaussian(rng, 1, tensor.Len(rank)).Data}
 		m := &tucker.Model{Core: core, Factors: make([]tensor.Matrix, len(rank))}
 		for k, r := range rank {
-			if extra := rapid.IntRange(-1, 3).Draw(t, "extra rows, or none for the identity"); extra >= 0 {
-				m.Factors[k] = linalg.Gaussian(rng, r+extra, r)
+			if rows := rapid.IntRange(0, r+3).Draw(t, "rows, or none for the identity"); rows > 0 {
+				m.Factors[k] = linalg.Gaussian(rng, rows, r)
 			}
 		}
 		want := m.Expand()
@@ -32,7 +32,7 @@ func TestEveryWayToReadAModelAgrees(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i, value := range want.Data {
-			if math.Abs(read.Data[i]-value)+math.Abs(gathered[i]-value) > 1e-10 {
+			if !(math.Abs(read.Data[i]-value)+math.Abs(gathered[i]-value) <= 1e-10) {
 				t.Fatalf("entry %d: read %v, gathered %v, want %v", i, read.Data[i], gathered[i], value)
 			}
 		}
