@@ -177,7 +177,7 @@ func (s slabs) manyStarts(ctx context.Context, seed uint64) (rankOne, error) {
 		}
 	}
 	best := rankOne{pair: found[0]}
-	f, err := newFlipper(ctx, s)
+	f, err := newFlipper(ctx, s, finalists == 1 && found[0].value > 100*slices.Max(lengths))
 	found = slices.CompactFunc(found, alike)
 	for i := 0; i < min(finalists, len(found)) && err == nil; i++ {
 		var polished rankOne

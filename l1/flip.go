@@ -45,9 +45,10 @@ type contender struct {
 	lower, upper float64
 }
 
-func newFlipper(ctx context.Context, s slabs) (*flipper, error) {
+// newFlipper takes loose bounds where the slabs are few or, as it is told, the flips will be.
+func newFlipper(ctx context.Context, s slabs, fewFlips bool) (*flipper, error) {
 	f := &flipper{slabs: s, reach: make([]float64, s.count()), scratch: parallel.NewScratch[flipScratch](ctx)}
-	if s.count() <= fewSlabs {
+	if fewFlips || s.count() <= fewSlabs {
 		kernel.Scale(f.reach, 2, s.lengths())
 		return f, nil
 	}

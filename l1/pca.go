@@ -16,7 +16,7 @@ import (
 //
 // It flips bits of B until no single flip gains, and then searches exactly if that takes milliseconds, or for as long
 // as a time limit allows. Iterations counts the rounds of flips. Up to 1,024 samples it works on their Gram matrix;
-// beyond that each round is two passes, and rounds end once they gain less than the tolerance.
+// beyond that each round is about one pass, and rounds end once they gain less than the tolerance.
 func PCA(ctx context.Context, x tensor.Source, settings Settings) (*Result, error) {
 	if shape := x.Layout().Shape; len(shape) != 2 {
 		return nil, fmt.Errorf("L1-PCA takes a matrix, and the tensor has shape %v", shape)
@@ -96,7 +96,7 @@ func (s *samples) readGram(ctx context.Context, components int) (scores linalg.M
 	return scores, err
 }
 
-// stream returns the samples' scores after fixed-point steps, which take one pass where a round of flips takes two.
+// stream returns the samples' scores after fixed-point steps, which move many signs in one pass.
 func (s *samples) stream(ctx context.Context, settings Settings) (scores linalg.Matrix, err error) {
 	factors, err := leastSquares(ctx, s.x, settings, s.axis)
 	if err == nil {

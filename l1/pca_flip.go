@@ -10,12 +10,14 @@ import (
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/progress"
 	"github.com/tensift/tensift/internal/random"
+	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
 
 // bitState is a choice of signs, with one row for each component.
 type bitState struct {
 	signs   linalg.Matrix // Bᵀ
+	sums    linalg.Matrix // Bᵀ·X, where there is no Gram matrix
 	overlap linalg.Matrix // Bᵀ·X·Xᵀ
 	small   linalg.Matrix // Bᵀ·X·Xᵀ·B
 	norm    float64       // the nuclear norm of Xᵀ·B
@@ -93,12 +95,7 @@ func (s *samples) flipped(ctx context.Context, from *bitState, flips []bitFlip) 
 	}
 	switch {
 	case s.gram.IsZero():
-		if to.overlap, err = s.times(ctx, to.signs, s.axis); err == nil {
-			to.overlap, err = s.times(ctx, to.overlap, 1-s.axis)
-		}
-		if err != nil {
-			return nil, err
-		}
+		return to, s.streamFlips(ctx, from, to, flips)
 	case flips == nil:
 		to.overlap = linalg.Product(to.signs, s.gram)
 	default:
@@ -110,6 +107,35 @@ func (s *samples) flipped(ctx context.Context, from *bitState, flips []bitFlip) 
 	to.small = linalg.Product(to.overlap, to.signs.T())
 	to.norm = nuclearNorm(to.small.Clone())
 	return to, ctx.Err()
+}
+
+// streamFlips completes a state without the Gram matrix. It reads only the flipped samples, if they are few, and
+// leaves out the pass for the overlap where the flips lose.
+func (s *samples) streamFlips(ctx context.Context, from, to *bitState, flips []bitFlip) (err error) {
+	shape := s.x.Layout().Shape
+	if length := shape[1-s.axis]; flips == nil || len(flips) > min(shape[s.axis]/32, 1+(1<<20)/length) {
+		to.sums, err = s.times(ctx, to.signs, s.axis)
+	} else {
+		strides, rows, steps := tensor.Strides(shape), linalg.New(len(flips), length), linalg.New(to.signs.Rows, len(flips))
+		pick := tensor.Pick{Dst: rows.Data}
+		for j := range length {
+			pick.Cols = append(pick.Cols, j*strides[1-s.axis])
+		}
+		for j, f := range flips {
+			pick.Rows = append(pick.Rows, f.sample*strides[s.axis])
+			steps.Set(f.component, j, 2*to.signs.At(f.component, f.sample))
+		}
+		to.sums, err = from.sums.Clone(), s.x.Gather(ctx, pick)
+		linalg.MulAdd(to.sums, steps, rows)
+	}
+	if err != nil {
+		return err
+	}
+	to.small = linalg.Product(to.sums, to.sums.T())
+	if to.norm = nuclearNorm(to.small.Clone()); flips == nil || to.norm > from.norm {
+		to.overlap, err = s.times(ctx, to.sums, 1-s.axis)
+	}
+	return err
 }
 
 // promising returns the flips that may gain, by falling bound. The nuclear norm is tr √M for the small Gram matrix M.

@@ -51,7 +51,7 @@ func (s Settings) copies() float64 {
 }
 
 func (s slabs) bitFlip(ctx context.Context, seed uint64) (rankOne, error) {
-	f, err := newFlipper(ctx, s)
+	f, err := newFlipper(ctx, s, false)
 	if err != nil {
 		return rankOne{}, err
 	}

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func dotAVX2(x []float64, y []float64) float64
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
@@ -20,12 +20,14 @@ l1:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
 	JG          l2
+	PREFETCHT0  4096(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y4
 	VMOVUPS     (CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
 	VMOVUPS     32(AX)(BX*8), Y4
 	VMOVUPS     32(CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y1
+	PREFETCHT0  4160(AX)(BX*8)
 	VMOVUPS     64(AX)(BX*8), Y4
 	VMOVUPS     64(CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y2
@@ -40,6 +42,7 @@ l3:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
 	JG          l4
+	PREFETCHT0  4096(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y4
 	VMOVUPS     (CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -136,7 +139,7 @@ l10:
 	RET
 
 // func widenFloat32AVX2(dst []float64, src []float32) int
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·widenFloat32AVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -144,29 +147,31 @@ TEXT ·widenFloat32AVX2(SB), NOSPLIT, $0-56
 	XORQ BX, BX
 
 l11:
-	LEAQ      16(BX), SI
-	CMPQ      SI, DX
-	JG        l12
-	VCVTPS2PD (CX)(BX*4), Y0
-	VMOVUPS   Y0, (AX)(BX*8)
-	VCVTPS2PD 16(CX)(BX*4), Y0
-	VMOVUPS   Y0, 32(AX)(BX*8)
-	VCVTPS2PD 32(CX)(BX*4), Y0
-	VMOVUPS   Y0, 64(AX)(BX*8)
-	VCVTPS2PD 48(CX)(BX*4), Y0
-	VMOVUPS   Y0, 96(AX)(BX*8)
-	ADDQ      $0x00000010, BX
-	JMP       l11
+	LEAQ       16(BX), SI
+	CMPQ       SI, DX
+	JG         l12
+	PREFETCHT0 4096(CX)(BX*4)
+	VCVTPS2PD  (CX)(BX*4), Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	VCVTPS2PD  16(CX)(BX*4), Y0
+	VMOVUPS    Y0, 32(AX)(BX*8)
+	VCVTPS2PD  32(CX)(BX*4), Y0
+	VMOVUPS    Y0, 64(AX)(BX*8)
+	VCVTPS2PD  48(CX)(BX*4), Y0
+	VMOVUPS    Y0, 96(AX)(BX*8)
+	ADDQ       $0x00000010, BX
+	JMP        l11
 
 l12:
 l13:
-	LEAQ      4(BX), SI
-	CMPQ      SI, DX
-	JG        l14
-	VCVTPS2PD (CX)(BX*4), Y0
-	VMOVUPS   Y0, (AX)(BX*8)
-	ADDQ      $0x00000004, BX
-	JMP       l13
+	LEAQ       4(BX), SI
+	CMPQ       SI, DX
+	JG         l14
+	PREFETCHT0 4096(CX)(BX*4)
+	VCVTPS2PD  (CX)(BX*4), Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	JMP        l13
 
 l14:
 	MOVQ BX, ret+48(FP)
@@ -174,7 +179,7 @@ l14:
 	RET
 
 // func widenUint16AVX2(dst []float64, src []uint16) int
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·widenUint16AVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -182,34 +187,36 @@ TEXT ·widenUint16AVX2(SB), NOSPLIT, $0-56
 	XORQ BX, BX
 
 l15:
-	LEAQ      16(BX), SI
-	CMPQ      SI, DX
-	JG        l16
-	VPMOVZXWD (CX)(BX*2), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, (AX)(BX*8)
-	VPMOVZXWD 8(CX)(BX*2), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, 32(AX)(BX*8)
-	VPMOVZXWD 16(CX)(BX*2), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, 64(AX)(BX*8)
-	VPMOVZXWD 24(CX)(BX*2), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, 96(AX)(BX*8)
-	ADDQ      $0x00000010, BX
-	JMP       l15
+	LEAQ       16(BX), SI
+	CMPQ       SI, DX
+	JG         l16
+	PREFETCHT0 4096(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	VPMOVZXWD  8(CX)(BX*2), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, 32(AX)(BX*8)
+	VPMOVZXWD  16(CX)(BX*2), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, 64(AX)(BX*8)
+	VPMOVZXWD  24(CX)(BX*2), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, 96(AX)(BX*8)
+	ADDQ       $0x00000010, BX
+	JMP        l15
 
 l16:
 l17:
-	LEAQ      4(BX), SI
-	CMPQ      SI, DX
-	JG        l18
-	VPMOVZXWD (CX)(BX*2), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, (AX)(BX*8)
-	ADDQ      $0x00000004, BX
-	JMP       l17
+	LEAQ       4(BX), SI
+	CMPQ       SI, DX
+	JG         l18
+	PREFETCHT0 4096(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	JMP        l17
 
 l18:
 	MOVQ BX, ret+48(FP)
@@ -217,7 +224,7 @@ l18:
 	RET
 
 // func widenUint8AVX2(dst []float64, src []uint8) int
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·widenUint8AVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -225,34 +232,36 @@ TEXT ·widenUint8AVX2(SB), NOSPLIT, $0-56
 	XORQ BX, BX
 
 l19:
-	LEAQ      16(BX), SI
-	CMPQ      SI, DX
-	JG        l20
-	VPMOVZXBD (CX)(BX*1), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, (AX)(BX*8)
-	VPMOVZXBD 4(CX)(BX*1), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, 32(AX)(BX*8)
-	VPMOVZXBD 8(CX)(BX*1), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, 64(AX)(BX*8)
-	VPMOVZXBD 12(CX)(BX*1), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, 96(AX)(BX*8)
-	ADDQ      $0x00000010, BX
-	JMP       l19
+	LEAQ       16(BX), SI
+	CMPQ       SI, DX
+	JG         l20
+	PREFETCHT0 4096(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	VPMOVZXBD  4(CX)(BX*1), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, 32(AX)(BX*8)
+	VPMOVZXBD  8(CX)(BX*1), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, 64(AX)(BX*8)
+	VPMOVZXBD  12(CX)(BX*1), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, 96(AX)(BX*8)
+	ADDQ       $0x00000010, BX
+	JMP        l19
 
 l20:
 l21:
-	LEAQ      4(BX), SI
-	CMPQ      SI, DX
-	JG        l22
-	VPMOVZXBD (CX)(BX*1), X0
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, (AX)(BX*8)
-	ADDQ      $0x00000004, BX
-	JMP       l21
+	LEAQ       4(BX), SI
+	CMPQ       SI, DX
+	JG         l22
+	PREFETCHT0 4096(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), X0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	JMP        l21
 
 l22:
 	MOVQ BX, ret+48(FP)
@@ -260,7 +269,7 @@ l22:
 	RET
 
 // func dotAVX512(x []float64, y []float64) float64
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
@@ -275,15 +284,19 @@ l1:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
 	JG          l2
+	PREFETCHT0  4096(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Z4
 	VMOVUPS     (CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
+	PREFETCHT0  4160(AX)(BX*8)
 	VMOVUPS     64(AX)(BX*8), Z4
 	VMOVUPS     64(CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z1
+	PREFETCHT0  4224(AX)(BX*8)
 	VMOVUPS     128(AX)(BX*8), Z4
 	VMOVUPS     128(CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z2
+	PREFETCHT0  4288(AX)(BX*8)
 	VMOVUPS     192(AX)(BX*8), Z4
 	VMOVUPS     192(CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z3
@@ -295,6 +308,7 @@ l3:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
 	JG          l4
+	PREFETCHT0  4096(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Z4
 	VMOVUPS     (CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -393,7 +407,7 @@ l10:
 	RET
 
 // func widenFloat32AVX512(dst []float64, src []float32) int
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenFloat32AVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -401,29 +415,32 @@ TEXT ·widenFloat32AVX512(SB), NOSPLIT, $0-56
 	XORQ BX, BX
 
 l11:
-	LEAQ      32(BX), SI
-	CMPQ      SI, DX
-	JG        l12
-	VCVTPS2PD (CX)(BX*4), Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-	VCVTPS2PD 32(CX)(BX*4), Z0
-	VMOVUPS   Z0, 64(AX)(BX*8)
-	VCVTPS2PD 64(CX)(BX*4), Z0
-	VMOVUPS   Z0, 128(AX)(BX*8)
-	VCVTPS2PD 96(CX)(BX*4), Z0
-	VMOVUPS   Z0, 192(AX)(BX*8)
-	ADDQ      $0x00000020, BX
-	JMP       l11
+	LEAQ       32(BX), SI
+	CMPQ       SI, DX
+	JG         l12
+	PREFETCHT0 4096(CX)(BX*4)
+	VCVTPS2PD  (CX)(BX*4), Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	VCVTPS2PD  32(CX)(BX*4), Z0
+	VMOVUPS    Z0, 64(AX)(BX*8)
+	PREFETCHT0 4160(CX)(BX*4)
+	VCVTPS2PD  64(CX)(BX*4), Z0
+	VMOVUPS    Z0, 128(AX)(BX*8)
+	VCVTPS2PD  96(CX)(BX*4), Z0
+	VMOVUPS    Z0, 192(AX)(BX*8)
+	ADDQ       $0x00000020, BX
+	JMP        l11
 
 l12:
 l13:
-	LEAQ      8(BX), SI
-	CMPQ      SI, DX
-	JG        l14
-	VCVTPS2PD (CX)(BX*4), Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-	ADDQ      $0x00000008, BX
-	JMP       l13
+	LEAQ       8(BX), SI
+	CMPQ       SI, DX
+	JG         l14
+	PREFETCHT0 4096(CX)(BX*4)
+	VCVTPS2PD  (CX)(BX*4), Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	JMP        l13
 
 l14:
 	MOVQ BX, ret+48(FP)
@@ -431,7 +448,7 @@ l14:
 	RET
 
 // func widenUint16AVX512(dst []float64, src []uint16) int
-// Requires: AVX, AVX2, AVX512F
+// Requires: AVX, AVX2, AVX512F, MMX+
 TEXT ·widenUint16AVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -439,34 +456,36 @@ TEXT ·widenUint16AVX512(SB), NOSPLIT, $0-56
 	XORQ BX, BX
 
 l15:
-	LEAQ      32(BX), SI
-	CMPQ      SI, DX
-	JG        l16
-	VPMOVZXWD (CX)(BX*2), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-	VPMOVZXWD 16(CX)(BX*2), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, 64(AX)(BX*8)
-	VPMOVZXWD 32(CX)(BX*2), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, 128(AX)(BX*8)
-	VPMOVZXWD 48(CX)(BX*2), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, 192(AX)(BX*8)
-	ADDQ      $0x00000020, BX
-	JMP       l15
+	LEAQ       32(BX), SI
+	CMPQ       SI, DX
+	JG         l16
+	PREFETCHT0 4096(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	VPMOVZXWD  16(CX)(BX*2), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, 64(AX)(BX*8)
+	VPMOVZXWD  32(CX)(BX*2), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, 128(AX)(BX*8)
+	VPMOVZXWD  48(CX)(BX*2), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, 192(AX)(BX*8)
+	ADDQ       $0x00000020, BX
+	JMP        l15
 
 l16:
 l17:
-	LEAQ      8(BX), SI
-	CMPQ      SI, DX
-	JG        l18
-	VPMOVZXWD (CX)(BX*2), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-	ADDQ      $0x00000008, BX
-	JMP       l17
+	LEAQ       8(BX), SI
+	CMPQ       SI, DX
+	JG         l18
+	PREFETCHT0 4096(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	JMP        l17
 
 l18:
 	MOVQ BX, ret+48(FP)
@@ -474,7 +493,7 @@ l18:
 	RET
 
 // func widenUint8AVX512(dst []float64, src []uint8) int
-// Requires: AVX, AVX2, AVX512F
+// Requires: AVX, AVX2, AVX512F, MMX+
 TEXT ·widenUint8AVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -482,34 +501,36 @@ TEXT ·widenUint8AVX512(SB), NOSPLIT, $0-56
 	XORQ BX, BX
 
 l19:
-	LEAQ      32(BX), SI
-	CMPQ      SI, DX
-	JG        l20
-	VPMOVZXBD (CX)(BX*1), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-	VPMOVZXBD 8(CX)(BX*1), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, 64(AX)(BX*8)
-	VPMOVZXBD 16(CX)(BX*1), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, 128(AX)(BX*8)
-	VPMOVZXBD 24(CX)(BX*1), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, 192(AX)(BX*8)
-	ADDQ      $0x00000020, BX
-	JMP       l19
+	LEAQ       32(BX), SI
+	CMPQ       SI, DX
+	JG         l20
+	PREFETCHT0 4096(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	VPMOVZXBD  8(CX)(BX*1), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, 64(AX)(BX*8)
+	VPMOVZXBD  16(CX)(BX*1), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, 128(AX)(BX*8)
+	VPMOVZXBD  24(CX)(BX*1), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, 192(AX)(BX*8)
+	ADDQ       $0x00000020, BX
+	JMP        l19
 
 l20:
 l21:
-	LEAQ      8(BX), SI
-	CMPQ      SI, DX
-	JG        l22
-	VPMOVZXBD (CX)(BX*1), Y0
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-	ADDQ      $0x00000008, BX
-	JMP       l21
+	LEAQ       8(BX), SI
+	CMPQ       SI, DX
+	JG         l22
+	PREFETCHT0 4096(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Y0
+	VCVTDQ2PD  Y0, Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	JMP        l21
 
 l22:
 	MOVQ BX, ret+48(FP)

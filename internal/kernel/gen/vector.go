@@ -135,6 +135,13 @@ func (s step) address(base reg.Register, size int) operand.Mem {
 	return operand.Mem{Base: base, Index: s.index, Scale: uint8(size), Disp: s.way * s.v.lanes() * size}
 }
 
+// prefetch asks for a slice that may be streaming from memory, once for each cache line of an unrolled loop.
+func (s step) prefetch(base reg.Register, size int) {
+	if at := s.address(base, size); s.mask == nil && at.Disp%64 == 0 {
+		s.v.PREFETCHT0(at.Offset(2 * prefetchDistance))
+	}
+}
+
 func (s step) load(base reg.Register) reg.VecVirtual {
 	return s.v.load(s.address(base, s.v.size), s.mask)
 }
