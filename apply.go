@@ -26,13 +26,17 @@ func Apply(ctx context.Context, m *Model, x tensor.Source, o Options) (*Result, 
 		return nil, err
 	}
 	ctx, j := o.within(ctx), job{method: method{name: "apply", robust: true}, start: time.Now()}
-	samples := m.Axes[m.SampleAxis]
-	if shape := x.Layout().Shape; o.Reshape == nil && m.isOneSample(shape) {
-		o.Reshape = slices.Insert(slices.Clone(shape), samples[0], 1)
+	var sampleLabels [][]string
+	if shape, axis := x.Layout().Shape, m.Axes[m.SampleAxis][0]; o.Reshape == nil && m.isOneSample(shape) {
+		o.Reshape = slices.Insert(slices.Clone(shape), axis, 1)
+		sampleLabels = slices.Insert(slices.Clone(o.Labels), min(axis, len(o.Labels)), nil)
 	}
 	x, err := prepare(ctx, x, &o)
 	if err != nil {
 		return nil, err
+	}
+	if sampleLabels != nil { // prepare drops labels with any reshaping, but this one keeps every axis
+		o.Labels = sampleLabels
 	}
 	if err := m.accepts(x.Layout().Shape, o.Labels); err != nil {
 		return nil, err

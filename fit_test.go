@@ -161,6 +161,30 @@ func TestApplyScoresAStrangerHighest(t *testing.T) {
 	}
 }
 
+func TestApplyChecksTheLabelsOfASingleSample(t *testing.T) {
+	x, _ := solvertest.Plant(t, synth.Planted{Shape: []int{20, 3, 10}, Rank: []int{2, 2, 2}})
+	model := fit(t, x, tensift.Options{Method: "hosvd", Rank: []int{2}, Labels: [][]string{nil, {"a", "b", "c"}}}).Model
+	sample := &dense{Shape: []int{3, 10}, Data: x.Data[:30]}
+	if _, err := tensift.Apply(t.Context(), model, sample, tensift.Options{Labels: [][]string{{"a", "b", "c"}}}); err != nil {
+		t.Error(err)
+	}
+	_, err := tensift.Apply(t.Context(), model, sample, tensift.Options{Labels: [][]string{{"b", "a", "c"}}})
+	if err == nil || !strings.Contains(err.Error(), "labels along axis 1") {
+		t.Errorf("labels in another order gave %v", err)
+	}
+}
+
+func TestNothingButOutliersFails(t *testing.T) {
+	x := &dense{Shape: []int{6, 5, 4}, Data: slices.Repeat([]float64{math.Inf(1)}, 120)}
+	for _, m := range tensift.Methods() {
+		if m.Robust {
+			if r := fit(t, x, tensift.Options{Method: m.Name}); r.Verdict != tensift.Failed {
+				t.Errorf("%s: %s. %s", m.Name, r.Verdict, r.Reason)
+			}
+		}
+	}
+}
+
 func TestAutoReadsLittleOfExactData(t *testing.T) {
 	problem, err := synth.Planted{Shape: []int{2000, 2000, 2000}, Rank: []int{3, 3, 3}, Outliers: 0.2}.Generate()
 	if err != nil {

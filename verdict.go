@@ -57,6 +57,8 @@ func (j *job) grade(s *Summary, a *robust.Assessment) (Verdict, string) {
 	case a.Structureless && (j.sampled || j.name == "auto"):
 		return Failed, "The model explains next to nothing: the data have no low-rank structure, or too many outliers, or need a higher rank. " +
 			j.advice("Try another rank, or merge the axes that describe one sample")
+	case a.Outliers == 1:
+		return Failed, "Every observed entry is an outlier, so the model explains nothing."
 	}
 	return Approximate, fmt.Sprintf("A dense residual remains, %s of the signal: noise, or structure beyond this rank.", residual)
 }

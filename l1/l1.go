@@ -14,10 +14,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tensift/tensift/internal/kernel"
-	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
 
@@ -65,19 +65,15 @@ func (s Settings) sweeps() int        { return cmp.Or(s.MaxIterations, 500) }
 
 // check refuses settings that do not suit the shape. The rank of axis skip is not looked at.
 func (s Settings) check(shape []int, skip int) error {
-	if err := tensor.CheckShape(shape); err != nil {
-		return err
+	rank := slices.Clone(s.Rank)
+	if skip >= 0 && skip < len(rank) {
+		rank[skip] = 1
 	}
-	if len(shape) < 2 || len(s.Rank) != len(shape) {
-		return fmt.Errorf("shape %v and rank %v need the same number of entries, at least 2", shape, s.Rank)
+	if err := tucker.CheckRank(shape, rank); err != nil {
+		return err
 	}
 	if s.SampleAxis < 0 || s.SampleAxis >= len(shape) {
 		return fmt.Errorf("shape %v has no axis %d for samples to lie along", shape, s.SampleAxis)
-	}
-	for k, rank := range s.Rank {
-		if k != skip && (rank < 1 || rank > shape[k]) {
-			return fmt.Errorf("rank %d for axis %d is not between 1 and its length, %d", rank, k, shape[k])
-		}
 	}
 	return nil
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// Percent writes a share to two digits, and never as zero unless it is.
+// Percent writes a share to at least two digits, briefly, and never as zero unless it is.
 func Percent(share float64) string {
-	if share >= 0.0995 {
+	if share >= 0.0995 && share < 1e4 {
 		return fmt.Sprintf("%.0f%%", 100*share)
 	}
 	return fmt.Sprintf("%.2g%%", 100*share)
