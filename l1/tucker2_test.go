@@ -20,7 +20,7 @@ import (
 )
 
 func flipsFrom(t *testing.T, x *dense, signs []float64) (flips []int) {
-	f, err := newFlipper(t.Context(), slabsOf(t, x))
+	f, err := newFlipper(t.Context(), slabsOf(t, x), false)
 	if err == nil {
 		_, err = f.run(t.Context(), signs, func(slab int) { flips = append(flips, slab) })
 	}
