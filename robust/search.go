@@ -129,7 +129,7 @@ func (d *data) mostParameters() float64 { return 0.4 * d.observed * float64(d.en
 
 // wider returns the next rank to try: half as much again, while the observed entries can determine it.
 func (d *data) wider(rank []int) []int {
-	const largestCore = 1 << 20
+	const largestCore = 1 << 18
 	wider := slices.Clone(rank)
 	for range slices.Max(rank)/2 + 1 {
 		next := slices.Clone(wider)
