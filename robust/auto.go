@@ -119,7 +119,10 @@ func (f *fitter) fit(ctx context.Context, rank []int) (best *candidate, err erro
 	if err != nil || !best.exact {
 		return best, err
 	}
-	return f.widen(ctx, best, rank)
+	if best, err = f.widen(ctx, best, rank); err == nil {
+		best.doubtLoneSlices()
+	}
+	return best, err
 }
 
 // journal counts iterations against their limit, and keeps the residual after each.

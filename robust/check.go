@@ -74,7 +74,11 @@ func (d *data) checkOn(ctx context.Context, model *tucker.Model, fresh sample, q
 func (d *data) compare(c *candidate, low sample, quantile float64) {
 	probes := int(2048 * 0.4 / quantile / max(d.observed, 0.02))
 	var size significance
-	low.visit(probes, func(mode, at int) { size.add(low[mode].values.Data[at]) })
+	low.visit(probes, func(mode, at int) {
+		if !math.IsNaN(c.fresh[mode].values.Data[at]) {
+			size.add(low[mode].values.Data[at])
+		}
+	})
 	c.signal = max(size.rms(), d.floor)
 	limit, least := matchWidth*d.tolerance*c.signal, size.least()
 	if c.zero = size.rms() <= limit; c.zero {

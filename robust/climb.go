@@ -118,7 +118,13 @@ func (f *fitter) fitSample(ctx context.Context, start *candidate, rank []int, r 
 		return nil, nil, err
 	}
 	r.fall = ladder[1].fall
-	lower, err = f.trim(ctx, full, func(model *tucker.Model, first float64) (*candidate, error) { return attempt(model, r, first) })
+	lower, err = f.trim(ctx, full, func(model *tucker.Model, first float64) (*candidate, error) {
+		c, err := attempt(model, r, first)
+		if err == nil && first > 0 && !c.recovered() { // a direction that held large outliers may have outweighed a true one
+			return attempt(f.startFrom(ctx, s, model.Rank()), r, 0)
+		}
+		return c, err
+	})
 	if err != nil || !lower.exact {
 		return full, lower, err
 	}

@@ -53,19 +53,23 @@ func (f *fitter) startOrSeed(start *candidate, s sample) *tucker.Model {
 
 // finish refines a model to the end, and checks it.
 func (f *fitter) finish(ctx context.Context, r refinement, model *tucker.Model) (*candidate, error) {
-	attempt := func(model *tucker.Model, first float64) (*candidate, error) {
-		r.first = first
-		return f.converge(ctx, r, model)
-	}
-	c, err := attempt(model, r.first)
+	c, err := f.converge(ctx, r, model)
 	if err != nil || !c.exact && c.level > 1e-3*c.signal {
 		return c, err
 	}
-	lower, err := f.trim(ctx, c, attempt)
+	lower, err := f.trim(ctx, c, f.refitter(ctx, r))
 	if err == nil && !lower.exact {
 		return c, nil
 	}
 	return lower, err
+}
+
+// refitter returns the refit with which trim refines on all entries.
+func (f *fitter) refitter(ctx context.Context, r refinement) refit {
+	return func(model *tucker.Model, first float64) (*candidate, error) {
+		r.first = first
+		return f.converge(ctx, r, model)
+	}
 }
 
 func (f *fitter) converge(ctx context.Context, r refinement, model *tucker.Model) (*candidate, error) {

@@ -125,3 +125,24 @@ func (d *data) entriesAt(ctx context.Context, model *tucker.Model, positions []i
 	}
 	return values, fits, model.Gather(ctx, tensor.Scattered(positions, fits))
 }
+
+// doubtLoneSlices counts as unmatched the rows and columns of a matrix that have a direction to themselves: that fits
+// them whatever they hold.
+func (c *candidate) doubtLoneSlices() {
+	const alone = 0.999
+	long := 0
+	for _, factor := range c.model.Factors {
+		long += count(factor.Rows > 1)
+	}
+	if long != 2 || c.zero || c.outliers == 0 {
+		return
+	}
+	for k, factor := range orthonormal(c.model).Factors {
+		for i, leverage := range rowSquares(factor).Data {
+			if leverage > alone && 2*factor.Cols <= factor.Rows && !slices.Contains(c.unmatched[k], i) {
+				c.unmatched[k] = append(c.unmatched[k], i)
+			}
+		}
+		slices.Sort(c.unmatched[k])
+	}
+}

@@ -8,9 +8,12 @@ import (
 	"github.com/tensift/tensift/tucker"
 )
 
+// refit fits and checks a model again, from a scale no lower than first.
+type refit func(model *tucker.Model, first float64) (*candidate, error)
+
 // trim returns the candidate at the lowest rank that does as well, refitted by refit. Spare rank is either next to
 // empty, or fits the outliers of a few slices.
-func (f *fitter) trim(ctx context.Context, c *candidate, refit func(model *tucker.Model, first float64) (*candidate, error)) (*candidate, error) {
+func (f *fitter) trim(ctx context.Context, c *candidate, refit refit) (*candidate, error) {
 	if c.exact && c.zero { // whatever it holds where no sample looked is no part of the data
 		c.model = zeroLike(c.model)
 		return c, nil

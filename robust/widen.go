@@ -22,18 +22,36 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	if err != nil {
 		return nil, err
 	}
-	crowded, size := before.crowded()
+	crowded, size := before.crowded(f.units)
 	if size == 0 && c.clumped {
 		size = sum(before.size[0]) / max(sum(before.beyond[0]), 1)
 	}
 	if size == 0 {
 		return c, nil
 	}
-	size *= matchWidth * f.tolerance * c.signal
 	rank := given
 	if given == nil {
 		rank = f.wider(f.wider(c.model.Rank()))
 	}
+	wide, err := f.fitCrowd(ctx, c, rank, crowded, size*matchWidth*f.tolerance*c.signal)
+	if err != nil || wide == nil {
+		return c, err
+	}
+	explained, touched, err := f.explains(ctx, c, wide)
+	switch {
+	case err != nil || explained == 0:
+		return c, err
+	case given == nil && c.recovered() && explained < 0.01*float64(f.entries()):
+		// A small block is as good an outlier as it is structure, so that is the user's to say.
+		c.block = touched
+		return c, nil
+	}
+	return wide, nil
+}
+
+// fitCrowd fits a rank to all entries, from a cut above outliers of the given size, with new directions from the
+// crowded slices. It returns nil if that explains nothing.
+func (f *fitter) fitCrowd(ctx context.Context, c *candidate, rank []int, crowded [][]int, size float64) (*candidate, error) {
 	through, err := f.drawThrough(ctx, crowded, 128)
 	if err != nil {
 		return nil, err
@@ -49,37 +67,43 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	if err != nil {
 		return nil, err
 	}
-	f.focus = through
-	wide, err := f.finish(ctx, refinement{data: f.data, sample: s, slack: 1, cut: cutWidth, first: size}, grown)
+	r := refinement{data: f.data, sample: s, slack: 1, cut: cutWidth, first: size}
+	wide, err := f.converge(ctx, r, grown)
 	if err != nil {
 		return nil, err
 	}
+	if explained, _, err := f.explains(ctx, c, wide); err != nil || explained == 0 {
+		return nil, err
+	}
+	f.focus = through
+	return f.trim(ctx, wide, f.refitter(ctx, r))
+}
+
+// explains returns how many of c's outliers an exact model matches, and the slices that they lie in. It returns 0 unless
+// they are far more than its new parameters in those slices, which could match as many of any values.
+func (f *fitter) explains(ctx context.Context, c, wide *candidate) (explained float64, touched [][]int, err error) {
 	if !wide.exact {
-		return c, nil
+		return 0, nil, nil
 	}
 	after, err := f.surveyExact(ctx, wide)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	// New parameters can always absorb as many outliers as there are of them in the slices that they touch.
-	explained := sum(before.beyond[0]) - sum(after.beyond[0])
-	touched := before.where(func(k, i int) bool { return after.beyond[k][i] < before.beyond[k][i] })
-	spent := 0
+	before, spent := c.tallies, 0
+	touched = before.where(func(k, i int) bool { return after.beyond[k][i] < before.beyond[k][i] })
 	for k, indices := range touched {
 		spent += len(indices) * max(1, wide.model.Core.Shape[k]-c.model.Core.Shape[k])
 	}
-	switch {
-	case explained <= 1.5*float64(spent):
-		return c, nil
-	case given == nil && c.recovered() && explained < 0.01*float64(f.entries()):
-		// A small block is as good an outlier as it is structure, so that is the user's to say.
-		c.block = touched
-		return c, nil
+	if explained = sum(before.beyond[0]) - sum(after.beyond[0]); explained <= 1.5*float64(spent) {
+		return 0, nil, nil
 	}
-	return wide, nil
+	return explained, touched, nil
 }
 
 func (f *fitter) surveyExact(ctx context.Context, c *candidate) (tallies, error) {
+	if c.tallies != nil {
+		return *c.tallies, nil
+	}
 	t, err := survey(ctx, f.x, scaled(c.model, f.units, 1), f.exactNoise(c))
 	c.tallies = &t
 	return t, err
@@ -87,7 +111,7 @@ func (f *fitter) surveyExact(ctx context.Context, c *candidate) (tallies, error)
 
 // crowded lists the slices with far more outliers, or far larger ones, than chance would give. It also returns the mean
 // size, in thresholds, of the excess outliers of the worst, or 0 if there is none.
-func (t tallies) crowded() (indices [][]int, size float64) {
+func (t tallies) crowded(units profile) (indices [][]int, size float64) {
 	const deviations = 6
 	indices = make([][]int, len(t.seen))
 	for k, seen := range t.seen {
@@ -100,7 +124,7 @@ func (t tallies) crowded() (indices [][]int, size float64) {
 			chance := math.Sqrt((share*(1-share) + 0.5/max(n, 1)) / max(n, 1))
 			typical := max(usual/max(share, tiny), 1)
 			many := shares[i]-share > deviations*chance
-			large := share*n > 30 && means[i]-usual > deviations*1.5*typical*math.Sqrt(share/n)
+			large := units.at(k, i) == 1 && share*n > 30 && means[i]-usual > deviations*1.5*typical*math.Sqrt(share/n)
 			if many || large {
 				indices[k] = append(indices[k], i)
 				size = max(size, min((means[i]-usual)/max(shares[i]-share, chance), means[i]*n))
