@@ -28,7 +28,7 @@ type Summary struct {
 	Reason string `json:"reason"`
 
 	// Noise is the inliers' deviation from the model, in the unit of the data, and Residual is that over the model's
-	// root mean square.
+	// standard deviation.
 	Noise    float64 `json:"noise"`
 	Residual float64 `json:"residual"`
 	// OutlierShare is a share of the observed entries, and MissingShare of all. Both come from EntriesChecked.

@@ -32,40 +32,6 @@ type Assessment struct {
 	Unobserved, Unmatched, Block [][]int
 }
 
-// Threshold is the number of deviations past which a residual is an outlier. Gaussian noise gets there once in 16,000.
-const Threshold = 4
-
-// Noise describes the residuals of inliers. An entry's deviation is Level times the Scales of its slices.
-type Noise struct {
-	Level float64
-	// Signal is the root mean square of the low-rank part, in the unit of Level.
-	Signal float64
-	Scales [][]float64
-	// Units holds the unit of each slice: 1, unless its values are on another scale than the rest.
-	Units [][]float64
-	// Baselines holds the scale at which each slice would score 1.
-	Baselines [][]float64
-}
-
-// Profiles returns the fields that hold a number for each slice of each axis.
-func (n *Noise) Profiles() []*[][]float64 { return []*[][]float64{&n.Scales, &n.Units, &n.Baselines} }
-
-// Transposed returns the noise whose axis k is axis order[k] of n.
-func (n Noise) Transposed(order []int) Noise {
-	for _, p := range n.Profiles() {
-		*p = tensor.Permute(*p, order)
-	}
-	return n
-}
-
-// Pick returns the noise of the slices with the given indices along an axis.
-func (n Noise) Pick(axis int, indices []int) Noise {
-	for _, p := range n.Profiles() {
-		*p = pickSlices(*p, axis, indices)
-	}
-	return n
-}
-
 func (a Assessment) transposed(order []int) Assessment {
 	a.Noise = a.Noise.Transposed(order)
 	a.Unobserved, a.Unmatched, a.Block = tensor.Permute(a.Unobserved, order), tensor.Permute(a.Unmatched, order), tensor.Permute(a.Block, order)
@@ -125,7 +91,7 @@ func (d *data) assess(ctx context.Context, c *candidate) (Assessment, error) {
 	}
 	if t := c.tallies; t != nil {
 		a.Unobserved = t.where(func(k, i int) bool { return t.seen[k][i] == 0 })
-		a.Outliers, a.Missing = sum(t.beyond[0])/max(sum(t.seen[0]), 1), 1-sum(t.seen[0])/float64(d.entries())
+		a.Outliers, a.Missing = stats.Sum(t.beyond[0])/max(stats.Sum(t.seen[0]), 1), 1-stats.Sum(t.seen[0])/float64(d.entries())
 		a.Checked, a.Sparsity = d.entries(), new(Sparsity(t.scores(a.Noise)))
 	}
 	return a, nil
@@ -134,7 +100,7 @@ func (d *data) assess(ctx context.Context, c *candidate) (Assessment, error) {
 // exactNoise returns the noise whose threshold is the limit of a match.
 func (d *data) exactNoise(c *candidate) Noise {
 	units := build(d.shape, d.units.at)
-	return Noise{Level: max(matchWidth*d.tolerance*c.signal/Threshold, tiny), Signal: c.signal, Scales: units, Units: units, Baselines: units}
+	return Noise{Level: max(matchWidth*d.tolerance*c.signal/threshold, tiny), Signal: c.signal, Scales: units, Units: units, Baselines: units}
 }
 
 // assessNoise measures the dense residual of a model that is not exact.
@@ -182,7 +148,7 @@ func (d *data) assessNoise(ctx context.Context, c *candidate, a *Assessment) (er
 	low.visit(1<<14, func(mode, at int) {
 		f := &s[mode]
 		if value := f.values.Data[at]; !math.IsNaN(value) {
-			e, cut := math.Abs(value-low[mode].values.Data[at]), Threshold*n.level*d.across(n.scales, d.position(f, at), -1)
+			e, cut := math.Abs(value-low[mode].values.Data[at]), threshold*n.level*d.across(n.scales, d.position(f, at), -1)
 			observed, beyond = observed+1, beyond+float64(count(e > cut))
 			residual, size = residual+min(e, cut), size+min(math.Abs(value), cut)
 		}
@@ -199,7 +165,7 @@ func (d *data) baselines(s, low sample, level, signal float64, scales, excused p
 	var total, seen float64
 	low.visit(1<<12, func(mode, at int) {
 		if e := math.Abs(s[mode].values.Data[at] - low[mode].values.Data[at]); !math.IsNaN(e) {
-			total, seen = total+min(e/d.across(scales, d.position(&s[mode], at), -1), largestResidual*max(signal, Threshold*level)), seen+1
+			total, seen = total+min(e/d.across(scales, d.position(&s[mode], at), -1), largestResidual*max(signal, threshold*level)), seen+1
 		}
 		if seen == stretch {
 			means, total, seen = append(means, total/seen), 0, 0

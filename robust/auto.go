@@ -14,8 +14,8 @@ import (
 	"github.com/tensift/tensift/tucker"
 )
 
-// DefaultTolerance is the relative accuracy at which a fit counts as exact.
-const DefaultTolerance = 1e-6
+// defaultTolerance is the relative accuracy at which a fit counts as exact.
+const defaultTolerance = 1e-6
 
 // Settings control Auto. The zero value is the default.
 type Settings struct {
@@ -98,20 +98,11 @@ type fitter struct {
 
 // fit is the whole method: samples, then all entries if need be, then a look for structure among the outliers.
 func (f *fitter) fit(ctx context.Context, rank []int) (best *candidate, err error) {
-	if rank != nil {
-		rank = feasible(rank, f.shape)
-		if best, err = f.climb(ctx, nil, rank, 0); err == nil && best != nil && !best.exact {
-			best, err = f.overshoot(ctx, best, rank)
-		}
+	if rank == nil {
+		best, err = f.fitChoosingRank(ctx)
 	} else {
-		best, err = f.explore(ctx)
-	}
-	if err == nil && (best == nil || !best.recovered()) {
-		if rank != nil {
-			best, err = f.refineAt(ctx, best, rank)
-		} else {
-			best, err = f.search(ctx, best)
-		}
+		rank = feasible(rank, f.shape)
+		best, err = f.fitAtRank(ctx, rank)
 	}
 	if err == nil && !best.exact && best.magnitude == 0 {
 		best, err = f.orZero(ctx, best)
@@ -123,6 +114,25 @@ func (f *fitter) fit(ctx context.Context, rank []int) (best *candidate, err erro
 		best.doubtLoneSlices()
 	}
 	return best, err
+}
+
+func (f *fitter) fitAtRank(ctx context.Context, rank []int) (*candidate, error) {
+	best, err := f.climb(ctx, nil, rank, 0)
+	if err == nil && best != nil && !best.exact {
+		best, err = f.overshoot(ctx, best, rank)
+	}
+	if err != nil || best != nil && best.recovered() {
+		return best, err
+	}
+	return f.refineAt(ctx, best, rank)
+}
+
+func (f *fitter) fitChoosingRank(ctx context.Context) (*candidate, error) {
+	best, err := f.explore(ctx)
+	if err != nil || best != nil && best.recovered() {
+		return best, err
+	}
+	return f.search(ctx, best)
 }
 
 // journal counts iterations against their limit, and keeps the residual after each.

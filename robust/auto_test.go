@@ -191,6 +191,19 @@ func TestABlockIsFittedOrReported(t *testing.T) {
 	}
 }
 
+func TestAnOffsetHidesNoStructure(t *testing.T) {
+	for _, noise := range []float64{0, 0.02} {
+		x, low := solvertest.Plant(t, synth.Planted{Shape: cube, Rank: []int{2, 3, 4}, Outliers: 0.1, OutlierSize: 5, Noise: noise})
+		each(x, func(_ []int, value *float64) { *value += 1e6 })
+		r := auto(t, x, nil)
+		fitted := r.Model.Expand()
+		each(fitted, func(_ []int, value *float64) { *value -= 1e6 })
+		if e := solvertest.Error(t, fitted, low); e > 1e-5+noise/5 || r.Exact != (noise == 0) || !slices.Equal(r.Model.Rank(), []int{3, 4, 5}) {
+			t.Errorf("noise %v: error %.2g at rank %v, exact %v", noise, e, r.Model.Rank(), r.Exact)
+		}
+	}
+}
+
 func TestTooHighARankDoesNoHarm(t *testing.T) {
 	for _, p := range []synth.Planted{
 		{Shape: cube, Rank: []int{2, 3, 4}, Outliers: 0.2, OutlierSize: 5},

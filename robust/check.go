@@ -73,14 +73,14 @@ func (d *data) checkOn(ctx context.Context, model *tucker.Model, fresh sample, q
 
 func (d *data) compare(c *candidate, low sample, quantile float64) {
 	probes := int(2048 * 0.4 / quantile / max(d.observed, 0.02))
-	var size significance
+	var size moments
 	low.visit(probes, func(mode, at int) {
 		if !math.IsNaN(c.fresh[mode].values.Data[at]) {
 			size.add(low[mode].values.Data[at])
 		}
 	})
-	c.signal = max(size.rms(), d.floor)
-	limit, least := matchWidth*d.tolerance*c.signal, size.least()
+	c.signal = d.signal(size)
+	limit, least := matchWidth*d.tolerance*c.signal, size.significant()
 	if c.zero = size.rms() <= limit; c.zero {
 		least = 0
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tensift/tensift/internal/ints"
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/random"
@@ -17,13 +18,13 @@ import (
 type data struct {
 	x              tensor.Source
 	shape, strides []int
-	// learnt is set once the first sample has given the units, but for axes that had them, and the next three fields.
+	// learnt is set once the first sample has given the units, but for axes that had them, and the next four fields.
 	learnt bool
 	units  profile
 	// integers is set where the first sample held only whole numbers.
 	integers bool
-	// floor stands in for the signal's size where the low-rank part is zero.
-	floor float64
+	// centre is the data's median, and floor stands in for the signal where the low-rank part is constant.
+	centre, floor float64
 	// observed is the share of entries that are not missing.
 	observed  float64
 	tolerance float64
@@ -38,7 +39,7 @@ func newData(x tensor.Source, s Settings, stream uint64) *data {
 	d := &data{observed: 1, only: -1, x: x, shape: shape, strides: tensor.Strides(shape), tolerance: s.Tolerance, rng: random.New(s.Seed, stream)}
 	d.units = make(profile, len(shape))
 	if d.tolerance == 0 {
-		d.tolerance = DefaultTolerance
+		d.tolerance = defaultTolerance
 	}
 	return d
 }
@@ -193,20 +194,7 @@ func predict(ctx context.Context, model *tucker.Model, s sample) (sample, error)
 }
 
 // thin returns a step that visits about count of n entries, laid out in rows of a given length, and all columns alike.
-func thin(n, count, length int) int {
-	step := max(1, n/count)
-	for gcd(step, length) > 1 {
-		step++
-	}
-	return step
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
+func thin(n, count, length int) int { return ints.NextCoprime(max(1, n/count), length) }
 
 // visit calls f on about count entries of the sample, equally many from each mode.
 func (s sample) visit(count int, f func(mode, at int)) {

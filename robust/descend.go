@@ -7,6 +7,7 @@ import (
 
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
+	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -46,7 +47,7 @@ func (d *descent) descend(ctx context.Context, model *tucker.Model, steps int, e
 	for range steps {
 		direction := d.direction(at, moves)
 		gain := kernel.Dot(direction, at.descent)
-		if !(gain > d.negligible*sum(at.weights[0])) {
+		if !(gain > d.negligible*stats.Sum(at.weights[0])) {
 			return at.model, true, nil
 		}
 		var next *point
@@ -70,13 +71,6 @@ func (d *descent) descend(ctx context.Context, model *tucker.Model, steps int, e
 		each()
 	}
 	return at.model, false, nil
-}
-
-func sum(values []float64) (total float64) {
-	for _, value := range values {
-		total += value
-	}
-	return total
 }
 
 func flat(model *tucker.Model) []float64 {
@@ -134,7 +128,7 @@ type metric struct {
 
 func newMetric(at *point, only int) *metric {
 	model, order := at.model, len(at.weights)
-	m := &metric{model: model, only: only, total: max(sum(at.weights[0]), tiny*tiny),
+	m := &metric{model: model, only: only, total: max(stats.Sum(at.weights[0]), tiny*tiny),
 		inverseGram: make([]tensor.Matrix, order), inverseDesign: make([]tensor.Matrix, order)}
 	shares := build(model.Shape(), func(k, i int) float64 { return at.weights[k][i] / m.total })
 	m.inverseShare = build(model.Shape(), func(k, i int) float64 { return 1 / max(shares[k][i], 1e-30) })

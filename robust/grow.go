@@ -43,7 +43,7 @@ func (d *data) leading(a tensor.Matrix, rank, steps int) tensor.Matrix {
 // chooseClip returns the size at which to clip a sample for a first fit. Where magnitudes spread widely, the large ones
 // may be outliers or the peaks of the signal, so it takes the largest size at which half of the fibres predict the rest.
 func (d *data) chooseClip(s sample, rank []int) float64 {
-	sizes := s.magnitudes()
+	sizes := stats.AppendMagnitudes(nil, slices.DeleteFunc(s.finite(), func(value float64) bool { return value == 0 }), 1)
 	median := stats.Median(sizes)
 	if stats.Quantile(sizes, 0.98) <= 20*median && stats.Quantile(sizes, 0.05) >= median/100 {
 		return 2 * median

@@ -13,11 +13,11 @@ import (
 type noise struct {
 	level  float64
 	scales profile
-	// common is the deviation were all slices alike.
+	// common is the deviation were all slices alike, but for those that are trusted less.
 	common float64
 	// sizes holds the model's magnitude in each slice, relative to the median slice's.
 	sizes profile
-	// signal is the model's root mean square.
+	// signal is the spread of the model's values.
 	signal float64
 	// inliers is the share of the significant entries that the level describes.
 	inliers float64
@@ -45,8 +45,13 @@ func (d *data) measureNoise(ctx context.Context, s, low sample, fitted float64) 
 			return nil, err
 		}
 	}
+	if trust := n.trust(); slices.Min(slices.Concat(trust...)) < 1 {
+		trusted := &noise{scales: build(d.shape, func(k, i int) float64 { return 1 / trust[k][i] })}
+		d.measureLevel(trusted, s, low, fitted)
+		n.common = trusted.level
+	}
 	d.measureLevel(n, s, low, fitted)
-	n.clumped = d.clumped(s, low, Threshold*n.level, n.scales)
+	n.clumped = d.clumped(s, low, threshold*n.level, n.scales)
 	return n, nil
 }
 
@@ -64,11 +69,11 @@ func (d *data) clumped(s, low sample, threshold float64, scales profile) bool {
 			}
 			counts, seen = append(counts, float64(beyond)), append(seen, float64(observed))
 		}
-		share, spread := sum(counts)/max(sum(seen), 1), 0.0
+		share, spread := stats.Sum(counts)/max(stats.Sum(seen), 1), 0.0
 		for j, beyond := range counts {
 			spread += (beyond - share*seen[j]) * (beyond - share*seen[j])
 		}
-		if share > 1e-3 && spread > (1.5+7/math.Sqrt(float64(len(counts))))*share*(1-share)*sum(seen) {
+		if share > 1e-3 && spread > (1.5+7/math.Sqrt(float64(len(counts))))*share*(1-share)*stats.Sum(seen) {
 			return true
 		}
 	}
@@ -77,11 +82,11 @@ func (d *data) clumped(s, low sample, threshold float64, scales profile) bool {
 
 func (d *data) measureLevel(n *noise, s, low sample, fitted float64) {
 	const probes = 1 << 13
-	var size significance
+	var size moments
 	low.visit(probes, func(mode, at int) { size.add(low[mode].values.Data[at]) })
-	n.signal = max(size.rms(), d.floor)
+	n.signal = d.signal(size)
 
-	residuals, least := make([]float64, 0, probes+probes/4), size.least()
+	residuals, least := make([]float64, 0, probes+probes/4), size.significant()
 	collect := func(mode, at int) {
 		f, fit := &s[mode], low[mode].values.Data[at]
 		// Zeros are left out: in sparse data they would pass for an exact fit.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tensift/tensift/internal/linalg"
+	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -98,12 +99,12 @@ func (j *judge) weigh(d *data, p profile) {
 	}
 }
 
-func newJudge(s sample, signal float64) *judge {
+func (d *data) newJudge(s sample, signal float64) *judge {
 	j := &judge{sample: s, at: make([][]int, len(s))}
 	for k, f := range s {
 		for at, value := range f.values.Data {
 			if !math.IsNaN(value) {
-				j.at[k], j.values = append(j.at[k], at), append(j.values, min(max(value, -largestResidual*signal), largestResidual*signal))
+				j.at[k], j.values = append(j.at[k], at), append(j.values, min(max(value, d.centre-largestResidual*signal), d.centre+largestResidual*signal))
 			}
 		}
 	}
@@ -127,8 +128,6 @@ func (j *judge) errors(ctx context.Context, model *tucker.Model) ([]float64, err
 	}
 	return errors, nil
 }
-
-func mean(values []float64) float64 { return sum(values) / float64(max(1, len(values))) }
 
 // zeroError is the error of predicting zero.
 func (j *judge) zeroError() float64 {
@@ -171,8 +170,8 @@ func (j *judge) prune(ctx context.Context, model *tucker.Model, slack float64) (
 		if err != nil {
 			return choice{}, err
 		}
-		chosen.curve = append(chosen.curve, RankPoint{rank, mean(errors) / zero})
-		if best == nil || sum(errors) < sum(best) {
+		chosen.curve = append(chosen.curve, RankPoint{rank, stats.Mean(errors) / zero})
+		if best == nil || stats.Sum(errors) < stats.Sum(best) {
 			best = errors
 		}
 		if !worse(errors, best, slack) {

@@ -102,7 +102,7 @@ func (sw *sweeper) setWidths(f fibres, coefficients tensor.Matrix) {
 		usual += support / float64(factor.Rows)
 	}
 	common := generous(sw.scale, sw.signal)
-	var size significance
+	var size moments
 	reach := rowSquares(coefficients).Data
 	for i, square := range reach {
 		reach[i] = math.Sqrt(square)
@@ -117,7 +117,7 @@ func (sw *sweeper) setWidths(f fibres, coefficients tensor.Matrix) {
 				for a, c := range coefficients.Data[j*len(row):][:len(row)] {
 					e -= c * row[a]
 				}
-				if reach[j] >= size.least() && !math.IsNaN(e) {
+				if reach[j] >= size.significant() && !math.IsNaN(e) {
 					residuals = append(residuals, math.Abs(e))
 				}
 			}

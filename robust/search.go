@@ -95,7 +95,7 @@ func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, erro
 	if err != nil {
 		return nil, err
 	}
-	if start != nil && !start.exact && f.entries() < small { // its sample held many of the entries that are to be held out
+	if start != nil && !start.exact && f.fittedShare(start.model) > 0.02 { // it has learnt some of the entries that are to be held out
 		start = nil
 	}
 	model := f.startOrSeed(start, s)

@@ -9,6 +9,40 @@ import (
 	"github.com/tensift/tensift/tucker"
 )
 
+// threshold is the number of deviations past which a residual is an outlier. Gaussian noise gets there once in 16,000.
+const threshold = 4
+
+// Noise describes the residuals of inliers. An entry's deviation is Level times the Scales of its slices.
+type Noise struct {
+	Level float64
+	// Signal is the standard deviation of the low-rank part, in the unit of Level.
+	Signal float64
+	Scales [][]float64
+	// Units holds the unit of each slice: 1, unless its values are on another scale than the rest.
+	Units [][]float64
+	// Baselines holds the scale at which each slice would score 1.
+	Baselines [][]float64
+}
+
+// Profiles returns the fields that hold a number for each slice of each axis.
+func (n *Noise) Profiles() []*[][]float64 { return []*[][]float64{&n.Scales, &n.Units, &n.Baselines} }
+
+// Transposed returns the noise whose axis k is axis order[k] of n.
+func (n Noise) Transposed(order []int) Noise {
+	for _, p := range n.Profiles() {
+		*p = tensor.Permute(*p, order)
+	}
+	return n
+}
+
+// Pick returns the noise of the slices with the given indices along an axis.
+func (n Noise) Pick(axis int, indices []int) Noise {
+	for _, p := range n.Profiles() {
+		*p = pickSlices(*p, axis, indices)
+	}
+	return n
+}
+
 // Sparse returns x less the model where that is past the noise's threshold, and zero elsewhere and where x is missing.
 // Its entries are computed as they are read.
 func Sparse(x tensor.Source, model *tucker.Model, n Noise) tensor.Source {

@@ -21,7 +21,7 @@ func (n Noise) inverseThresholds() profile {
 		inverse[k] = slices.Repeat([]float64{1}, len(scales))
 		kernel.Divide(inverse[k], inverse[k], scales)
 	}
-	kernel.Scale(inverse[0], 1/(Threshold*n.Level), inverse[0])
+	kernel.Scale(inverse[0], 1/(threshold*n.Level), inverse[0])
 	return inverse
 }
 
@@ -30,7 +30,7 @@ const largestResidual = 1e3
 
 // survey tallies the residual of every entry, in one pass.
 func survey(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise) (tallies, error) {
-	limit := largestResidual * max(n.Signal/(Threshold*n.Level), 1)
+	limit := largestResidual * max(n.Signal/(threshold*n.Level), 1)
 	t, err := (&Pass{Model: model, Inverse: n.inverseThresholds()}).Tally(ctx, x, limit)
 	return tallies{t[0], t[1], t[2]}, err
 }
@@ -101,7 +101,7 @@ func (t tallies) scores(n Noise) [][]SliceScore {
 	scores := make([][]SliceScore, len(t.seen))
 	for k, seen := range t.seen {
 		for i, observed := range seen {
-			deviations := Threshold * t.size[k][i] / observed * n.Scales[k][i] / n.Baselines[k][i]
+			deviations := threshold * t.size[k][i] / observed * n.Scales[k][i] / n.Baselines[k][i]
 			scores[k] = append(scores[k], SliceScore{deviations, int(t.beyond[k][i]), int(observed)})
 		}
 	}

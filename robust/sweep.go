@@ -8,7 +8,6 @@ import (
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/parallel"
-	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -67,7 +66,7 @@ func (d *data) sweep(ctx context.Context, model *tucker.Model, s sample, r rung,
 func (sw *sweeper) measure(f fibres, coefficients tensor.Matrix) {
 	const probes = 768
 	factor, n := sw.model.Factors[f.mode], len(f.values.Data)
-	var size significance
+	var size moments
 	pairs := sw.sizes[:0]
 	for at, step := 0, thin(n, int(probes*0.4/sw.rung.quantile/sw.observed), factor.Rows); at < n; at += step {
 		if value := f.values.Data[at]; !math.IsNaN(value) {
@@ -80,43 +79,15 @@ func (sw *sweeper) measure(f fibres, coefficients tensor.Matrix) {
 		}
 	}
 	sw.sizes = pairs
-	residuals, least := pairs[:0], size.least()
+	residuals, least := pairs[:0], size.significant()
 	for i := 0; i < len(pairs); i += 2 {
 		if math.Abs(pairs[i]) >= least {
 			residuals = append(residuals, math.Abs(pairs[i+1]))
 		}
 	}
-	sw.signal = max(size.rms(), sw.floor)
+	sw.signal = sw.data.signal(size)
 	sw.scale = min(max(deviation(residuals, sw.rung.quantile), sw.least, 0.1*sw.tolerance*sw.signal, tiny), huge)
 }
-
-// generous returns the scale from which to weigh residuals that are on their way to zero. Far below the signal it grows
-// ever wider than they are: outliers hardly pull there, and inliers that lag must not be mistaken for them.
-func generous(scale, signal float64) float64 {
-	return scale * math.Pow(max(1, 0.01*signal/scale), 0.35)
-}
-
-// Bounds on scales, far outside the magnitudes that callers pass, keep squares and inverses finite.
-const (
-	tiny = 1e-60
-	huge = 1e60
-)
-
-// deviation returns the deviation that Gaussian residuals with this quantile of their sizes would have.
-func deviation(sizes []float64, q float64) float64 {
-	return stats.Quantile(sizes, q) / stats.GaussianMagnitude(q)
-}
-
-// significance finds the size below which a model's entries say little of its fit. Where most of a tensor is near
-// zero, any model that is small there has small residuals.
-type significance struct{ count, sum, squares float64 }
-
-func (s *significance) add(value float64) {
-	s.count, s.sum, s.squares = s.count+1, s.sum+math.Abs(value), s.squares+value*value
-}
-
-func (s *significance) least() float64 { return 0.15 * s.squares / max(s.sum, tiny) }
-func (s *significance) rms() float64   { return math.Sqrt(s.squares / max(s.count, 1)) }
 
 // updateCore takes one weighted least-squares step on the core, from fibres along the last mode, with Cauchy weights
 // of the given width. The weights are taken as a fibre's times a slice's, so that two small systems replace a large one.

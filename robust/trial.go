@@ -3,6 +3,7 @@ package robust
 import (
 	"context"
 
+	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tucker"
 )
 
@@ -49,7 +50,7 @@ func (t *trial) try(ctx context.Context, model *tucker.Model, level float64, ran
 		return o, err
 	}
 	if t.judge == nil {
-		t.judge = newJudge(t.held, o.noise.signal)
+		t.judge = t.newJudge(t.held, o.noise.signal)
 		t.judge.weigh(t.data, o.noise.trust())
 	}
 	slack := rankSlack * o.noise.common
@@ -97,4 +98,4 @@ func (t *trial) advance(ctx context.Context, from *tucker.Model, best outcome) (
 	return next, err
 }
 
-func (t *trial) explainsLittle(o outcome) bool { return mean(o.errors) > 0.9*t.judge.zeroError() }
+func (t *trial) explainsLittle(o outcome) bool { return stats.Mean(o.errors) > 0.9*t.judge.zeroError() }

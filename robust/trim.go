@@ -76,7 +76,7 @@ func (f *fitter) withoutEmpty(ctx context.Context, c *candidate) ([]*tucker.Mode
 	if !anyWeak || len(c.model.Core.Data) == 1 {
 		return nil, nil
 	}
-	pruned, err := newJudge(joined(c.fresh, f.focus), c.signal).prune(ctx, c.model, max(0.02*c.level, matchWidth*f.tolerance*c.signal))
+	pruned, err := f.newJudge(joined(c.fresh, f.focus), c.signal).prune(ctx, c.model, max(0.02*c.level, matchWidth*f.tolerance*c.signal))
 	if f.curve = append(f.curve, pruned.curve...); err != nil || !unattained(pruned.model, c.model.Core.Shape) {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (f *fitter) loses(ctx context.Context, higher, lower *candidate) (bool, err
 	if higher.recovered() && !lower.recovered() {
 		return true, nil
 	}
-	j, limit := newJudge(joined(lower.fresh, f.focus), lower.signal), matchWidth*f.tolerance*lower.signal
+	j, limit := f.newJudge(joined(lower.fresh, f.focus), lower.signal), matchWidth*f.tolerance*lower.signal
 	before, err := j.errors(ctx, higher.model)
 	if err != nil {
 		return false, err

@@ -36,20 +36,28 @@ func (d *data) learn(s sample) {
 		}
 		d.divide(s, k)
 	}
-	d.floor = stats.Quantile(s.magnitudes(), 0.05)
+	values := s.finite()
+	d.centre = stats.Median(values)
+	for i, value := range values {
+		values[i] = math.Abs(value - d.centre)
+	}
+	d.floor = math.Abs(d.centre)
+	if values = slices.DeleteFunc(values, func(size float64) bool { return size <= 1e-14*d.floor }); len(values) > 0 {
+		d.floor = stats.Quantile(values, 0.05)
+	}
 }
 
 func informative(value float64) bool { return value != 0 && math.Abs(value) <= math.MaxFloat64 }
 
-// magnitudes returns the sizes of some of the sample's entries that are finite and not zero.
-func (s sample) magnitudes() []float64 {
-	sizes := make([]float64, 0, 2200)
+// finite returns some of the sample's finite entries.
+func (s sample) finite() []float64 {
+	values := make([]float64, 0, 2200)
 	s.visit(2048, func(mode, at int) {
-		if value := s[mode].values.Data[at]; informative(value) {
-			sizes = append(sizes, math.Abs(value))
+		if value := s[mode].values.Data[at]; math.Abs(value) <= math.MaxFloat64 {
+			values = append(values, value)
 		}
 	})
-	return sizes
+	return values
 }
 
 // units returns the unit of each slice that the fibres cross, or nil if all share one.

@@ -24,14 +24,14 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	}
 	crowded, size := before.crowded(f.units)
 	if size == 0 && c.clumped {
-		size = sum(before.size[0]) / max(sum(before.beyond[0]), 1)
+		size = stats.Sum(before.size[0]) / max(stats.Sum(before.beyond[0]), 1)
 	}
 	if size == 0 {
 		return c, nil
 	}
 	rank := given
 	if given == nil {
-		rank = f.wider(f.wider(c.model.Rank()))
+		rank = f.wider(c.model.Rank())
 	}
 	wide, err := f.fitCrowd(ctx, c, rank, crowded, size*matchWidth*f.tolerance*c.signal)
 	if err != nil || wide == nil {
@@ -39,14 +39,14 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	}
 	explained, touched, err := f.explains(ctx, c, wide)
 	switch {
-	case err != nil || explained == 0:
+	case err != nil || explained == 0 || stats.Sum(wide.tallies.size[0])*wide.signal > stats.Sum(before.size[0])*c.signal:
 		return c, err
 	case given == nil && c.recovered() && explained < 0.01*float64(f.entries()):
 		// A small block is as good an outlier as it is structure, so that is the user's to say.
 		c.block = touched
 		return c, nil
 	}
-	return wide, nil
+	return f.widen(ctx, wide, given)
 }
 
 // fitCrowd fits a rank to all entries, from a cut above outliers of the given size, with new directions from the
@@ -94,7 +94,7 @@ func (f *fitter) explains(ctx context.Context, c, wide *candidate) (explained fl
 	for k, indices := range touched {
 		spent += len(indices) * max(1, wide.model.Core.Shape[k]-c.model.Core.Shape[k])
 	}
-	if explained = sum(before.beyond[0]) - sum(after.beyond[0]); explained <= 1.5*float64(spent) {
+	if explained = stats.Sum(before.beyond[0]) - stats.Sum(after.beyond[0]); explained <= 1.5*float64(spent) {
 		return 0, nil, nil
 	}
 	return explained, touched, nil
