@@ -54,7 +54,7 @@ func (j *job) grade(s *Summary, a *robust.Assessment) (Verdict, string) {
 	case s.Stop == tucker.IterationLimit:
 		return Failed, fmt.Sprintf("The method reached its limit of %d iterations before it converged, with a residual of %s of the signal. %s",
 			s.Iterations, residual, j.advice("Try more iterations"))
-	case a.Structureless && (j.sampled || j.name == "auto"):
+	case a.Structureless && (j.sampled || j.name == "auto") || j.robust && a.Residual > 1e6:
 		return Failed, "The model explains next to nothing: the data have no low-rank structure, or too many outliers, or need a higher rank. " +
 			j.advice("Try another rank, or merge the axes that describe one sample")
 	case a.Outliers == 1:

@@ -92,7 +92,7 @@ func (t *trial) advance(ctx context.Context, from *tucker.Model, best outcome) (
 		return next, nil
 	}
 	wide, err := t.try(ctx, from, best.noise.common, rank, widening*best.cut)
-	if err == nil && wide.beats(best, rankGain) && wide.beats(next, rankGain) {
+	if err == nil && wide.beats(best, rankGain) && wide.beats(next, 0) {
 		return wide, nil
 	}
 	return next, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tensift/tensift/internal/stats"
+	"github.com/tensift/tensift/tensor"
 )
 
 // A slice is in a unit of its own where its magnitudes hardly overlap a typical slice's: its median is several times
@@ -85,7 +86,7 @@ func (f fibres) units() []float64 {
 	}
 	high, low := largerUnit*stats.Median(deciles), typical/smallerUnit
 
-	var units []float64
+	var apart []int
 	for i := range size {
 		// Two ordinary entries are enough to clear most slices.
 		if a, b := math.Abs(f.values.Data[i]), math.Abs(f.values.Data[len(f.values.Data)-size+i]); min(a, b) > 4*low && max(a, b) < high/8 {
@@ -95,14 +96,22 @@ func (f fibres) units() []float64 {
 		for _, value := range sizesOf(i) {
 			above, below = above+count(value > high), below+count(value < low)
 		}
-		if len(sizes) < enough || 2*above <= len(sizes) && 10*below <= 9*len(sizes) {
-			continue
+		if len(sizes) >= enough && (2*above > len(sizes) || 10*below > 9*len(sizes)) {
+			apart = append(apart, i)
 		}
-		if units == nil {
-			units = slices.Repeat([]float64{1}, size)
+	}
+	if len(apart) == 0 {
+		return nil
+	}
+	if 4*len(apart) >= size { // with so many units about, the nearer slices have their own too
+		apart = tensor.Count(size)
+	}
+	units := slices.Repeat([]float64{1}, size)
+	for _, i := range apart {
+		if sizes := sizesOf(i); len(sizes) >= enough {
+			// The bounds keep a tail that fades to nothing from being blown up, and products of units in range.
+			units[i] = min(max(max(stats.Median(sizes), stats.Quantile(sizes, 0.9)/8)/typical, 1e-15), 1e15)
 		}
-		// The bounds keep a tail that fades to nothing from being blown up, and products of units in range.
-		units[i] = min(max(max(stats.Median(sizes), stats.Quantile(sizes, 0.9)/8)/typical, 1e-15), 1e15)
 	}
 	return units
 }
