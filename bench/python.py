@@ -33,7 +33,7 @@ def numpy_rtcur(
             inliers = sample - low
             inliers *= np.abs(inliers) <= threshold * decay**step
             low += inliers
-            misfit += np.vdot(inliers, inliers)
+            misfit += float(np.vdot(inliers, inliers))
         core = cleaned[3]
         for k in range(3):
             crossing = cleaned[k][:, rows[k]]
