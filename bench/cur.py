@@ -3,7 +3,7 @@
 import functools
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -98,7 +98,7 @@ def other_inputs(rng: np.random.Generator) -> Iterator[Row]:
     cube = (200, 200, 200)
     x, low = planted(rng, cube, (3, 3, 3))
     step = np.abs(x).max() / 127
-    for name, rank, make in [
+    inputs: list[tuple[str, int, Callable[[], tuple[Array, Array]]]] = [
         ("200³", 3, lambda: (x, low)),
         ("200³, float32", 3, lambda: (x.astype(np.float32), low)),
         ("200³, rounded to uint8", 4, lambda: (np.round(x / step + 128).astype(np.uint8), low / step + 128)),
@@ -107,7 +107,8 @@ def other_inputs(rng: np.random.Generator) -> Iterator[Row]:
         ("200³", 50, lambda: planted(rng, cube, (50, 50, 50))),
         ("20000×30×20", 3, lambda: planted(rng, (20000, 30, 20), (3, 3, 3))),
         ("25⁵", 2, lambda: planted(rng, (25,) * 5, (2,) * 5)),
-    ]:
+    ]
+    for name, rank, make in inputs:
         data, truth = make()
         path = save(data)
         for sampling in ("fiber", "chidori"):

@@ -23,16 +23,14 @@ type Parts struct {
 type Array struct {
 	Name   string
 	Source tensor.Source
-	// Values is the storage of a part that is in the unit of the data: R, Cₖ or Uₖ. It is nil for indices.
-	Values []float64
 }
 
 // Arrays lists the parts as cur_R and, for each axis k, cur_C_k, cur_U_k, cur_I_k and cur_J_k. Nothing is copied but indices.
 func (p *Parts) Arrays() []Array {
-	arrays := []Array{{"cur_R", p.R, p.R.Data}}
+	arrays := []Array{{"cur_R", p.R}}
 	values := func(name string, k int, m tensor.Matrix) Array {
 		stored := &tensor.Dense[float64]{Shape: []int{m.Cols, m.Rows}, Data: m.Data}
-		return Array{fmt.Sprint(name, k), tensor.Transpose(stored, []int{1, 0}), m.Data}
+		return Array{fmt.Sprint(name, k), tensor.Reversed(stored)}
 	}
 	indices := func(name string, k int, list []int) Array {
 		stored := tensor.New[int64](len(list))

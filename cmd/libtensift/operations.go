@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tensift/tensift"
+	"github.com/tensift/tensift/format"
 	"github.com/tensift/tensift/internal/cluster"
 	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
@@ -33,11 +34,7 @@ func (j *job) do() (any, error) {
 	case "expand":
 		return nil, j.expand()
 	case "load":
-		model, err := tensift.OpenModel(j.ctx, j.Path)
-		if err != nil {
-			return nil, err
-		}
-		return j.lendModel(model)
+		return j.load()
 	case "save":
 		return nil, j.save()
 	case "report":
@@ -58,10 +55,10 @@ func (j *job) fitted(r *tensift.Result, err error) (any, error) {
 	return map[string]any{"summary": r.Summary, "model": model}, err
 }
 
-// lendModel returns the arrays of the model's file, with an empty one for every identity factor.
-func (j *job) lendModel(m *tensift.Model) (_ any, err error) {
+// lendModel returns the arrays of the model's file, with an empty one for every identity factor, and any others.
+func (j *job) lendModel(m *tensift.Model, others ...format.Named) (_ any, err error) {
 	arrays := map[string]array{}
-	for _, named := range m.Arrays() {
+	for _, named := range append(m.Arrays(), others...) {
 		if arrays[named.Name], err = lend(j.ctx, named.Source); err != nil {
 			return nil, err
 		}

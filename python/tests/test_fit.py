@@ -173,3 +173,13 @@ def test_a_failed_fit_warns():
 def test_bad_calls_raise_ordinary_exceptions(planted, call, kind, text):
     with pytest.raises(kind, match=text):
         call(planted[0])
+
+
+@pytest.mark.parametrize("name", ["model.npz", "model.mat"])
+def test_a_loaded_model_keeps_its_cur_parts(planted, tmp_path, name):
+    fitted = tensift.fit(planted[1], (2, 3, 4), "cur")
+    fitted.save(tmp_path / name)
+    tensift.load(tmp_path / name).save(tmp_path / "again.npz")
+    with np.load(tmp_path / "again.npz") as again:
+        for part in ("cur_R", "cur_C_0", "cur_U_1", "cur_I_2", "cur_J_0"):
+            np.testing.assert_array_equal(again[part], fitted.arrays[part], strict=True)
