@@ -13,7 +13,7 @@ func Project(ctx context.Context, src Source, factors []Matrix) (y *Dense[float6
 	src, order := Stored(src)
 	factors = Permute(factors, Inverse(order))
 	layout := src.Layout()
-	tiling, shape, overlap := layout.DeepTiles(func(k int) bool { return !factors[k].IsZero() }), slices.Clone(layout.Shape), false
+	tiling, shape, overlap := layout.deepTiles(func(k int) bool { return !factors[k].IsZero() }), slices.Clone(layout.Shape), false
 	for k, factor := range factors {
 		if !factor.IsZero() {
 			shape[k], overlap = factor.Cols, overlap || tiling.Tile[k] < shape[k]
@@ -64,9 +64,9 @@ func addBlock(d *Dense[float64], b Block, values []float64) {
 	}
 }
 
-// DeepTiles returns a tiling for products that sum along the axes that deep selects. Its blocks reach far along
+// deepTiles returns a tiling for products that sum along the axes that deep selects. Its blocks reach far along
 // those axes, so that each gives a small result, and keep stretches of storage that are long enough to read fast.
-func (l Layout) DeepTiles(deep func(axis int) bool) Tiling {
+func (l Layout) deepTiles(deep func(axis int) bool) Tiling {
 	const stretch, depth, leastDepth, mostEntries = 512, 4096, 16, 1 << 22
 	t := l.Tiles(stretch)
 	t.Tile = slices.Clone(t.Tile)

@@ -19,8 +19,8 @@ import (
 
 const maxHeader = 16 << 20
 
-// DataExtensions lists the usual extensions of the file beside a header.
-func DataExtensions() []string {
+// dataExtensions lists the usual extensions of the file beside a header.
+func dataExtensions() []string {
 	return []string{".img", ".dat", ".raw", ".bsq", ".bil", ".bip", ".bin", ".envi", ".cube"}
 }
 
@@ -50,7 +50,7 @@ func HeaderOf(path string) string {
 func Read(_ context.Context, f *storage.File, _ array.Options) (contents array.Contents, err error) {
 	headerBytes, data := f.Bytes, f.Bytes
 	if strings.EqualFold(filepath.Ext(f.Path), ".hdr") {
-		if f.Others = beside([]string{stem(f.Path)}, append(DataExtensions(), "")); len(f.Others) != 1 {
+		if f.Others = beside([]string{stem(f.Path)}, append(dataExtensions(), "")); len(f.Others) != 1 {
 			return contents, fmt.Errorf("there are %d data files of the same name beside the header; give the data file as the input", len(f.Others))
 		}
 		data, err = f.Map(f.Others[0])
