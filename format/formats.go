@@ -122,4 +122,4 @@ func forTable(opts Options) bool {
 }
 
 // ErrUnknown reports a file that is in none of the formats.
-var ErrUnknown = errors.New("unknown format: the formats are .npy, .npz, .mat, HDF5, TIFF, images, .csv, .tsv, .tns and ENVI, and raw binary with --shape and --dtype")
+var ErrUnknown = errors.New("unknown format: the formats are .npy, .npz, .mat, HDF5, TIFF, images, .csv, .tsv, .tns and ENVI, and raw binary with --shape and --dtype; video files go to tensift video")

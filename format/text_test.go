@@ -40,6 +40,12 @@ func TestMatricesAsPeopleSaveThem(t *testing.T) {
 	agrees(t, open(t, create(t, "x.csv", "1;2;3\n4;1.234;6\n"), Options{Decimal: ",", HeaderRows: new(1), LabelColumns: new(1)}).Source, dense([]int{1, 2}, 1234, 6))
 }
 
+func TestADecimalCommaAfterLabelsIsNoDelimiter(t *testing.T) {
+	path := create(t, "x.csv", "site;day;flow\na;Mon;1,5\na;Tue;2,5\nb;Mon;3,5\nb;Tue;4,5\n")
+	agrees(t, open(t, path, Options{Axes: []string{"site", "day"}, Value: "flow"}).Source, dense([]int{2, 2}, 1.5, 2.5, 3.5, 4.5))
+	agrees(t, open(t, path, Options{}).Source, dense([]int{4, 1}, 1.5, 2.5, 3.5, 4.5))
+}
+
 func TestLongTextKeepsItsOrderAndLineNumbers(t *testing.T) {
 	x := pattern(60000, 5)
 	path := save(t, filepath.Join(t.TempDir(), "x.csv"), x, Meta{})

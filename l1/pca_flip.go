@@ -56,7 +56,8 @@ func (s *samples) flipAll(ctx context.Context, signs linalg.Matrix, settings Set
 	for round := 0; round < 2*len(signs.Data)+64 && err == nil; round++ {
 		var flips []bitFlip
 		if flips, err = s.promising(state); together == 1 || len(flips) == 1 {
-			flips = s.bestOf(state, flips)
+			flips = s.bestOf(ctx, state, flips)
+			err = cmp.Or(err, ctx.Err())
 		}
 		if len(flips) == 0 {
 			stop = tucker.Converged
@@ -167,9 +168,9 @@ func (s *samples) promising(state *bitState) ([]bitFlip, error) {
 }
 
 // bestOf returns the one flip that gains most, or none.
-func (s *samples) bestOf(state *bitState, flips []bitFlip) (best []bitFlip) {
+func (s *samples) bestOf(ctx context.Context, state *bitState, flips []bitFlip) (best []bitFlip) {
 	gain, m := leastGain*state.norm, state.small.Clone()
-	for j := 0; j < len(flips) && flips[j].bound > gain; j++ {
+	for j := 0; j < len(flips) && flips[j].bound > gain && ctx.Err() == nil; j++ {
 		k, i := flips[j].component, flips[j].sample
 		copy(m.Data, state.small.Data)
 		for l := range m.Rows {

@@ -161,7 +161,7 @@ func (p *pipeline) letOut(ctx context.Context, q *queue, frames [][]byte, before
 		if err := p.emit(result); err != nil {
 			return err
 		}
-		p.summary.add(share, s.match)
+		p.summary.add(result, share, s.match)
 		progress.Report(ctx, "frames", p.summary.Frames, p.info.Frames)
 		p.retire(q, sample{first + i, frames[i]}, i%ints.CeilDiv(len(frames), historyStep) == 0)
 		return nil

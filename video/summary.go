@@ -28,6 +28,8 @@ type Summary struct {
 	Seconds         float64   `json:"seconds"`
 
 	unexplained int
+	// inexact is set by the first frame that its background does not match.
+	inexact bool
 }
 
 // match is how well a background explains a frame.
@@ -63,7 +65,24 @@ func compare(s Shape, frame, background []byte) match {
 	return match{math.Sqrt(squares / inliers), stats.Median(mean[:]) < max(6, 0.2*stats.Median(level[:]))}
 }
 
-func (s *Summary) add(share float64, m match) {
+// exact reports whether the background is within a grey level of all entries outside the mask, but for one in a thousand.
+// Little noise does not show that: a codec repeats most blocks of a frame unchanged.
+func (f *Frame) exact() bool {
+	allowed := f.Len() / 1000
+	for pixel, masked := range f.Mask {
+		for i := pixel * f.Colours; masked == 0 && i < (pixel+1)*f.Colours; i++ {
+			if difference := int(f.Input[i]) - int(f.Background[i]); difference*difference > 1 {
+				if allowed--; allowed < 0 {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (s *Summary) add(f *Frame, share float64, m match) {
+	s.inexact = s.inexact || !f.exact()
 	s.Frames++
 	s.Noise += (m.noise - s.Noise) / float64(s.Frames)
 	s.Foreground += (share - s.Foreground) / float64(s.Frames)
@@ -81,8 +100,10 @@ func (s *Summary) conclude(elapsed time.Duration) {
 		s.Reason = fmt.Sprintf("No fixed background explains %d of the %d frames. The camera probably moves: stabilise the clip, or cut it into fixed shots.", s.unexplained, s.Frames)
 	case s.Frames < 3:
 		s.Verdict, s.Reason = tensift.Failed, "It takes at least 3 frames to tell what moves from what stays."
-	case s.Noise < 0.25 && s.unexplained == 0:
+	case !s.inexact && s.unexplained == 0:
 		s.Verdict, s.Reason = tensift.Recovered, "Outside the foreground, the background matches the frames to within rounding."
+	case s.Noise < 0.25 && s.unexplained == 0:
+		s.Verdict, s.Reason = tensift.Approximate, "The background matches most pixels to within rounding, but some outside the foreground differ."
 	default:
 		s.Verdict = tensift.Approximate
 		s.Reason = fmt.Sprintf("The background explains %d of the %d frames, and leaves noise of %.1f grey levels.", s.Frames-s.unexplained, s.Frames, s.Noise)

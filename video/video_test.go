@@ -210,3 +210,27 @@ func TestBadInput(t *testing.T) {
 		}
 	}
 }
+
+func TestRecoveredMeansAMatchOutsideTheMask(t *testing.T) {
+	still := scene(1, func(int, []byte) {}).Data
+	for flicker, want := range map[byte]tensift.Verdict{0: tensift.Recovered, 3: tensift.Approximate} {
+		_, s := separate(t, scene(30, func(t int, frame []byte) {
+			copy(frame, still)
+			for i := t; i < len(frame); i += 97 {
+				frame[i] += flicker
+			}
+		}), video.Options{})
+		if s.Verdict != want {
+			t.Errorf("with 1%% of the pixels off by %d: %s, want %s", flicker, s.Verdict, want)
+		}
+	}
+}
+
+func TestObjectsKeepTheirRimWithoutNoise(t *testing.T) {
+	still := scene(1, func(int, []byte) {}).Data
+	_, s := separate(t, scene(30, func(t int, frame []byte) {
+		copy(frame, still)
+		box(frame, 2*t)
+	}), video.Options{})
+	expectBoxes(t, s, func(int) int { return 1 })
+}

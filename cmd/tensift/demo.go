@@ -74,7 +74,7 @@ func runDemo(ctx context.Context, spec synth.Clip, folder string) error {
 	if err := batch.Commit(); err != nil {
 		return err
 	}
-	printVideoSummary(os.Stdout, summary)
+	fmt.Print(describeVideo(summary))
 	fmt.Printf("Against the known truth: the masks have an F-measure of %.3f, and the background is off by %.1f grey levels (RMS).\n",
 		truth.FMeasure(masks), math.Sqrt(float64(squares)/float64(len(truth.Background.Data))))
 	fmt.Printf("In %s, each row shows a frame, its background, its foreground and its mask.\n", picture)

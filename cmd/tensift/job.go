@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -73,6 +74,9 @@ func (j *job) run(ctx context.Context, path string, do work, read ...string) err
 			return err
 		}
 		defer mask.Close()
+		if err := checkLabels(mask.Meta.Labels, input.Meta.Labels); err != nil {
+			return err
+		}
 		j.options.Mask, read = mask.Source, append(read, mask.Paths()...)
 	}
 	meta, shape := input.Meta, input.Source.Layout().Shape
@@ -118,4 +122,16 @@ func openMask(ctx context.Context, path, name string) (*format.Input, error) {
 		return nil, errors.Join(errors.New("mask: "+strings.ReplaceAll(err.Error(), "--var", "--mask-var")), file.Close())
 	}
 	return mask, nil
+}
+
+// checkLabels refuses a mask that would hide other entries than its labels say.
+func checkLabels(mask, input [][]string) error {
+	for axis := range min(len(mask), len(input)) {
+		for i := range min(len(mask[axis]), len(input[axis])) {
+			if mask[axis][i] != input[axis][i] {
+				return fmt.Errorf("along axis %d the mask has the label %q where the input has %q", axis, mask[axis][i], input[axis][i])
+			}
+		}
+	}
+	return nil
 }

@@ -34,6 +34,9 @@ func (p *parts) flags(flags *pflag.FlagSet) {
 
 // check finds what is wrong with the paths before the work is done.
 func (p *parts) check(batch *output.Batch, shape []int, meta format.Meta) error {
+	if slices.Contains(p.written(), "-") {
+		return tensift.UsageError("a part cannot go to standard output: name a file, whose extension chooses the format")
+	}
 	if err := batch.Check(p.model, p.low, p.sparse, p.outliers, p.scores, p.coefficients, p.report); err != nil {
 		return err
 	}
@@ -77,15 +80,16 @@ func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Resul
 		{p.low, func() tensor.Source { return format.As(r.LowRank(), precision) }, meta},
 		{p.sparse, func() tensor.Source { return format.As(r.Sparse(), precision) }, signed},
 		{p.outliers, r.Outliers, mask},
-		{p.coefficients, func() tensor.Source {
-			c := r.Model.Coefficients()
-			return &tensor.Dense[float64]{Shape: []int{c.Rows, c.Cols}, Data: c.Data}
-		}, format.Meta{Labels: [][]string{meta.LabelsOf(r.SampleAxis, r.Shape[r.SampleAxis]), nil}}},
 	} {
 		if part.path != "" {
 			if err := format.Write(ctx, batch, part.path, part.source(), part.meta); err != nil {
 				return err
 			}
+		}
+	}
+	if p.coefficients != "" {
+		if err := writeCoefficients(ctx, batch, p.coefficients, r, meta); err != nil {
+			return err
 		}
 	}
 	if p.scores == "" && p.report == "" {
@@ -103,6 +107,23 @@ func (p *parts) write(ctx context.Context, batch *output.Batch, r *tensift.Resul
 	}
 	page := report.Fit{Result: r, Title: title, Meta: meta, SliceScores: scores}
 	return writeReport(batch, p.report, func(w io.Writer) error { return page.Write(ctx, w) })
+}
+
+// writeCoefficients gives a table a header if its rows have labels. Otherwise it is a bare matrix.
+func writeCoefficients(ctx context.Context, batch *output.Batch, path string, r *tensift.Result, input format.Meta) error {
+	c := r.Model.Coefficients()
+	var meta format.Meta
+	if samples := input.LabelsOf(r.SampleAxis, c.Rows); samples != nil {
+		columns := make([]string, c.Cols)
+		for k := range columns {
+			columns[k] = fmt.Sprint("coefficient_", k)
+		}
+		meta.Labels = [][]string{samples, columns}
+		if r.SampleAxis < len(input.AxisNames) {
+			meta.AxisNames = []string{input.AxisNames[r.SampleAxis], ""}
+		}
+	}
+	return format.Write(ctx, batch, path, &tensor.Dense[float64]{Shape: []int{c.Rows, c.Cols}, Data: c.Data}, meta)
 }
 
 func isCSV(path string) bool { return strings.EqualFold(filepath.Ext(path), ".csv") }

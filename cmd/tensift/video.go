@@ -147,28 +147,24 @@ func (job *videoJob) run(ctx context.Context, path string) error {
 	return job.print(summary)
 }
 
-func (job *videoJob) print(s *video.Summary) error {
+func (job *videoJob) print(s *video.Summary) (err error) {
 	switch {
 	case job.json:
-		if err := json.NewEncoder(os.Stdout).Encode(s); err != nil {
-			return err
-		}
+		err = json.NewEncoder(os.Stdout).Encode(s)
 	case job.targets.Streams() > 0:
-		printVideoSummary(os.Stderr, s)
+		_, err = fmt.Fprint(os.Stderr, describeVideo(s))
+	case job.targets == (clip.Targets{}) && job.report == "":
+		_, err = fmt.Print(describeVideo(s), "Nothing was written: add --report view.html, --side-by-side view.mp4, --background, --foreground or --masks.\n")
 	default:
-		printVideoSummary(os.Stdout, s)
-		if job.targets == (clip.Targets{}) && job.report == "" {
-			fmt.Println("Nothing was written: add --report view.html, --side-by-side view.mp4, --background, --foreground or --masks.")
-		}
+		_, err = fmt.Print(describeVideo(s))
 	}
-	if s.Verdict == tensift.Failed {
+	if err == nil && s.Verdict == tensift.Failed {
 		return errFailed
 	}
-	return nil
+	return err
 }
 
-func printVideoSummary(w io.Writer, s *video.Summary) {
-	fmt.Fprintf(w, "%s: %s\n", s.Verdict, s.Reason)
-	fmt.Fprintf(w, "%d frames of %d×%d by %s at rank %d, %.1f%% foreground, in %.3g s (%.0f frames/s)\n",
-		s.Frames, s.Width, s.Height, s.Method, s.Rank, 100*s.Foreground, s.Seconds, float64(s.Frames)/s.Seconds)
+func describeVideo(s *video.Summary) string {
+	return fmt.Sprintf("%s: %s\n%d frames of %d×%d by %s at rank %d, %.1f%% foreground, in %.3g s (%.0f frames/s)\n",
+		s.Verdict, s.Reason, s.Frames, s.Width, s.Height, s.Method, s.Rank, 100*s.Foreground, s.Seconds, float64(s.Frames)/s.Seconds)
 }

@@ -2,6 +2,7 @@ package images
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +71,7 @@ func (f Frame) encode(w io.Writer, extension string, pixels []byte) error {
 			return err
 		}
 		buffered := bufio.NewWriter(w)
-		return errors.Join(tiff.Write(context.Background(), buffered, src), buffered.Flush())
+		return cmp.Or(tiff.Write(context.Background(), buffered, src), buffered.Flush())
 	}
 	return fmt.Errorf("%s images cannot be written", extension)
 }

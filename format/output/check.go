@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 )
 
 // target is where an output goes.
@@ -56,7 +57,7 @@ func (b *Batch) resolve(name string) (t target, err error) {
 	if t.old, err = os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		t.path, err = locate(filepath.Dir(filepath.Clean(name)))
 		if errors.Is(err, fs.ErrNotExist) {
-			err = errors.New("its folder does not exist")
+			err = fmt.Errorf("its folder does not exist: %w", syscall.ENOENT)
 		}
 		t.path = filepath.Join(t.path, filepath.Base(name))
 		return t, Failed(name, err)

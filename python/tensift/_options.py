@@ -72,7 +72,8 @@ def check(given: Mapping[str, object], accepted: Any) -> None:
 def rank_for_go(rank: Any) -> list[int]:
     entries = rank if np.iterable(rank) and not isinstance(rank, str) else [rank]
     try:
-        return [-1 if entry == "all" else operator.index(entry) for entry in entries]
+        # Go spells "all" as -1, and refuses 0.
+        return [-1 if entry == "all" else max(operator.index(entry), 0) for entry in entries]
     except TypeError:
         raise TypeError(f'rank must be a whole number, or one or "all" for each axis, not {rank!r}') from None
 

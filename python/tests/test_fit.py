@@ -163,6 +163,8 @@ def test_a_failed_fit_warns():
         (lambda x: tensift.fit(x, mask=np.zeros((3, 3))), ValueError, "the mask has shape"),
         (lambda x: tensift.fit(x).apply(x[:, :5]), ValueError, "other axes must agree"),
         (lambda x: tensift.fit(x).split(x[:5]), ValueError, "the input has shape"),
+        (lambda x: tensift.fit(x, -1), ValueError, "at least 1"),
+        (lambda x: tensift.fit(x).save("no/such/folder.npz"), FileNotFoundError, "no such"),
         (lambda x: tensift.fit(x).low_rank(out=np.empty(3)), ValueError, "out has shape"),
         (lambda x: tensift.fit(x).low_rank(dtype=np.int32), ValueError, "float64 or float32"),
         (lambda x: tensift.fit(x).low_rank(out=np.broadcast_to(0.0, x.shape)), ValueError, "written to"),

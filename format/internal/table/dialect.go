@@ -66,31 +66,36 @@ func Read(ctx context.Context, f *storage.File, opts array.Options) (array.Conte
 	return t.readMatrix(ctx, opts)
 }
 
-// detect picks the delimiter that splits most rows and leaves the largest share of numbers.
+// detect picks the delimiter that splits most rows and leaves most of their text in numbers. To count cells would favour
+// a decimal comma, which splits a number off the end of a row of labels.
 func detect(all text.Text) (best *table, err error) {
 	delimiters := "\t;|, "
 	if ahead := all; len(all.Rest) > 5 && strings.EqualFold(all.Rest[:4], "sep=") && strings.Contains(delimiters, all.Rest[4:5]) {
 		ahead.Next()
 		all, delimiters = ahead, all.Rest[4:5]
 	}
-	bestShare := -1.0
+	most := -1.0
 	for i, delimiter := range []byte(delimiters) {
 		last := i == len(delimiters)-1
 		if last && best != nil || !last && !strings.Contains(all.Rest[:min(len(all.Rest), 1<<20)], string(delimiter)) {
 			continue
 		}
-		t, split, cells, numbers := &table{delimiter: delimiter}, 0, 0, 0
+		t, split, cells, numberBytes := &table{delimiter: delimiter}, 0, 0, 0
 		err = t.eachRow(all, func(r row) error {
-			counts := tally(r.cells[:min(len(r.cells), sampleCells)])
-			split, cells, numbers = split+min(len(r.cells)-1, 1), cells+len(r.cells), numbers+counts[numeric]+counts[missing]
+			for _, cell := range r.cells[:min(len(r.cells), sampleCells)] {
+				if kind := kindOf(cell); kind == numeric || kind == missing {
+					numberBytes += len(cell) + 1
+				}
+			}
+			split, cells = split+min(len(r.cells)-1, 1), cells+len(r.cells)
 			t.sample = append(t.sample, row{slices.Clone(r.cells), r.Text})
 			if len(t.sample) == sampleRows || cells > sampleCells && split >= 12 {
 				return io.EOF
 			}
 			return nil
 		})
-		if share := float64(numbers) / float64(cells); err == nil && (last || 2*split >= len(t.sample)) && share > bestShare {
-			best, bestShare = t, share
+		if perRow := float64(numberBytes) / float64(len(t.sample)); err == nil && (last || 2*split >= len(t.sample)) && perRow > most {
+			best, most = t, perRow
 		}
 	}
 	if best == nil && err == nil {

@@ -60,8 +60,9 @@ const (
 	faintScore   = kernel.ScoreUnit / 2
 	changedScore = kernel.ScoreUnit + 1
 	certainScore = kernel.ScoreUnit * 2
-	// scoreCap limits a pixel's say in its neighbourhood, so that a strong object does not spread.
-	scoreCap = kernel.ScoreUnit * 17 / 10
+	// scoreCap limits a pixel's say in its neighbourhood, so that a strong object does not spread. Three fifths of it
+	// must reach changedScore, or on a clean background the object would lose its rim.
+	scoreCap = kernel.ScoreUnit * 7 / 4
 )
 
 // Detect compares a frame with its background.
