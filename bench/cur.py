@@ -13,14 +13,13 @@ from harness import (
     Array,
     Row,
     expand,
-    fit,
     fitted,
     mode_product,
     peer_seconds,
     planted,
     relative_error,
     save,
-    seconds,
+    timed_fit,
 )
 
 DECAY, TOLERANCE = 0.7, 1e-6
@@ -87,10 +86,10 @@ def beside_numpy(rng: np.random.Generator, shape: tuple[int, ...], rank: int, ov
 
     for method, resample in product(methods, (False, True)):
         flags = method.split() + ["--resample"] * resample
-        ours = seconds(functools.partial(fit, path, "--method", *flags, *same), 0.5)
+        ours = timed_fit(path, "--method", *flags, *same, budget=1.2)
         theirs = peer_seconds(functools.partial(peer, "fiber" not in method, resample), 0.5)
         job = f"`{' '.join(flags)}`, {'×'.join(map(str, shape))}, rank {rank}"
-        yield Row(job, ours, "NumPy", theirs, f"error {relative_error(fitted(), low):.0e}")
+        yield ours.row(job, "NumPy", theirs, f"error {relative_error(fitted(), low):.0e}")
 
 
 def other_inputs(rng: np.random.Generator) -> Iterator[Row]:
@@ -112,11 +111,9 @@ def other_inputs(rng: np.random.Generator) -> Iterator[Row]:
         data, truth = make()
         path = save(data)
         for sampling in ("fiber", "chidori"):
-            ours = seconds(
-                functools.partial(fit, path, "--method", "rtcur", "--sampling", sampling, "--rank", rank), 0.2
-            )
+            ours = timed_fit(path, "--method", "rtcur", "--sampling", sampling, "--rank", rank, budget=0.3)
             note = f"error {relative_error(fitted(), truth):.0e}"
-            yield Row(f"`rtcur --sampling {sampling}`, {name}, rank {rank}", ours, note=note)
+            yield ours.row(f"`rtcur --sampling {sampling}`, {name}, rank {rank}", note=note)
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:

@@ -1,12 +1,14 @@
 """Reading each format beside its Python library.
 
 The library's time is one call, in a running interpreter, that returns the array. tensift's is a whole process (info).
-Where it maps the file or reads it by chunk, that includes a pass over every entry as float64 (--stats).
+Where tensift maps the file or reads it by chunk, only using the entries reads them. There both sides also take the
+range and the mean (--stats), and the note gives the library's time without that.
 """
 
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import h5py
@@ -17,15 +19,25 @@ import scipy.ndimage
 import tifffile
 from PIL import Image
 
-from harness import SCRATCH, Array, Row, planted, seconds, tensift
+from harness import SCRATCH, Array, Row, planted, seconds, timed
 
-Readers = dict[str, Callable[[Path], object]]
+Readers = dict[str, Callable[[Path], Any]]
+# Uncompressed counts are repeated to 220 MB, as large as the float64 files, so that starting a process is a small part.
+COPIES = 6
 
 
 def compare(job: str, path: Path, readers: Readers, *flags: object) -> Row:
     times = {name: seconds(functools.partial(read, path), 0.5) for name, read in readers.items()}
     peer = min(times, key=times.__getitem__)
-    return Row(job, seconds(lambda: tensift("info", path, *flags), 0.5), peer, times[peer])
+    theirs, note = times[peer], ""
+    if "--stats" in flags:
+        theirs, note = seconds(lambda: stats(readers[peer](path)), 0.5), f"reading alone: {1000 * theirs:.3g} ms"
+    return timed("info", path, *flags, budget=0.7).row(job, peer, theirs, note)
+
+
+def stats(values: Array) -> object:
+    x = np.asarray(values)
+    return x.min(), x.max(), x.mean()
 
 
 def clip(rng: np.random.Generator, frames: int) -> Array:
@@ -45,14 +57,14 @@ def containers(x: Array, counts: Array) -> Iterator[Row]:
     npy, npz, mat, h5, raw = (SCRATCH / f"x.{end}" for end in ("npy", "npz", "mat", "h5", "raw"))
     np.save(npy, x)
     yield compare(".npy, float64", npy, {"NumPy": np.load}, "--stats")
-    counts.tofile(raw)
-    shape = ",".join(map(str, counts.shape))
+    np.tile(counts, (COPIES, 1, 1)).tofile(raw)
+    shape = ",".join(map(str, (COPIES * len(counts), *counts.shape[1:])))
     flags = ["--shape", shape, "--dtype", "uint16", "--stats"]
     yield compare("raw, uint16", raw, {"NumPy": lambda p: np.fromfile(p, "u2")}, *flags)
     np.savez_compressed(npz, x=counts)
     yield compare(".npz, compressed uint16", npz, {"NumPy": lambda p: np.load(p)["x"]})
     scipy.io.savemat(mat, {"x": x})
-    yield compare("MAT v5, float64", mat, {"SciPy": scipy.io.loadmat}, "--stats")
+    yield compare("MAT v5, float64", mat, {"SciPy": lambda p: scipy.io.loadmat(p)["x"]}, "--stats")
     scipy.io.savemat(mat, {"x": x[:40]}, do_compression=True)
     yield compare("MAT v7, compressed float64", mat, {"SciPy": scipy.io.loadmat})
     layouts: list[tuple[str, Array, dict[str, object]]] = [
@@ -69,8 +81,8 @@ def containers(x: Array, counts: Array) -> Iterator[Row]:
 
 def images(frames: Array, counts: Array) -> Iterator[Row]:
     stack = SCRATCH / "x.tif"
-    opencv: Readers = {"OpenCV": lambda p: cv2.imreadmulti(str(p), flags=cv2.IMREAD_UNCHANGED)}
-    tifffile.imwrite(stack, counts)
+    opencv: Readers = {"OpenCV": lambda p: cv2.imreadmulti(str(p), flags=cv2.IMREAD_UNCHANGED)[1]}
+    tifffile.imwrite(stack, np.tile(counts, (COPIES, 1, 1)))
     yield compare("TIFF, uint16", stack, opencv | {"tifffile": tifffile.imread}, "--stats")
     tifffile.imwrite(stack, counts, compression="zlib", predictor=True)
     threaded = functools.partial(tifffile.imread, maxworkers=cv2.getNumberOfCPUs())

@@ -9,7 +9,7 @@ from tensorly.datasets import load_indian_pines
 from tensorly.decomposition import robust_pca
 
 import full_peers
-from harness import SCRATCH, Array, Row, expand, fit, fitted, peer_seconds, planted, relative_error, save, seconds
+from harness import SCRATCH, Array, Row, beside, expand, fitted, peer_seconds, planted, relative_error, save, timed_fit
 
 LEAST_SQUARES = {
     "hosvd": ("NumPy", full_peers.hosvd, ["--sequential"]),
@@ -73,11 +73,12 @@ def least_squares(path: Path, name: str, method: str, rank: Sequence[int]) -> Ro
         rank = [len(np.load(path, mmap_mode="r")), *rank[1:]]
     given = ",".join(map(str, ["all", *rank[1:]] if method in ("pca", "glram") else rank))
     cores: dict[str, Array] = {}
-    ours = seconds(lambda: fit(path, "--method", method, "--rank", given, *flags))
-    theirs = peer_seconds(lambda: cores.update(peer=solve(mapped(path), rank)))
+    ours = timed_fit(path, "--method", method, "--rank", given, *flags)
+    theirs = peer_seconds(lambda: cores.update(peer=solve(mapped(path), rank)), 0.4)
     with np.load(SCRATCH / "model.npz") as model:
         kept = np.linalg.norm(model["core"].astype(float)) / np.linalg.norm(cores["peer"].astype(float))
-    return Row(f"`{method}`, {name}, rank {given}", ours, peer, theirs, f"core's norm {kept:.5f} of the peer's")
+    job, entries = f"`{method}`, {name}, rank {given}", np.load(path, mmap_mode="r").size
+    return beside(job, ours, entries, peer, theirs, f"core's norm {kept:.5f} of the peer's")
 
 
 def planted_rows(rng: np.random.Generator, spec: Input) -> Iterator[Row]:
@@ -96,10 +97,10 @@ def accaltproj(rng: np.random.Generator, shape: tuple[int, int], rank: int) -> R
     x, low = planted(rng, shape, (rank, rank))
     path, threshold = save(x), np.abs(low).max()
     found: dict[str, Array] = {}
-    ours = seconds(lambda: fit(path, "--method", "accaltproj", "--rank", rank))
-    theirs = peer_seconds(lambda: found.update(low=full_peers.accaltproj(mapped(path), rank, threshold, 1e-7)))
+    ours = timed_fit(path, "--method", "accaltproj", "--rank", rank)
+    theirs = peer_seconds(lambda: found.update(low=full_peers.accaltproj(mapped(path), rank, threshold, 1e-7)), 0.4)
     errors = f"error {relative_error(fitted(), low):.0e}, peer {relative_error(found['low'], low):.0e}"
-    return Row(f"`accaltproj`, {sides(shape)}, rank {rank}, 10% outliers", ours, "NumPy", theirs, errors)
+    return beside(f"`accaltproj`, {sides(shape)}, rank {rank}, 10% outliers", ours, x.size, "NumPy", theirs, errors)
 
 
 def nuclear_rows(rng: np.random.Generator) -> Iterator[Row]:
@@ -110,10 +111,10 @@ def nuclear_rows(rng: np.random.Generator) -> Iterator[Row]:
     tuned = {"reg_E": 0.05, "mu_init": 2 / size, "learning_rate": 1.4, "tol": 1e-7 * size, "verbose": 0}
     theirs = peer_seconds(lambda: found.update(low=robust_pca(mapped(path), **tuned)[0]))
     for method, flags in [("admm", []), ("auto", []), ("auto", ["--rank", "3"])]:
-        ours = seconds(lambda: fit(path, "--method", method, *flags))  # noqa: B023
+        ours = timed_fit(path, "--method", method, *flags)
         errors = f"error {relative_error(fitted(), low):.0e}, peer {relative_error(found['low'], low):.0e}"
         job = f"`{method}`, 100×100×100, rank 3{' given' * bool(flags)}, 10% outliers"
-        yield Row(job, ours, "TensorLy `robust_pca`, tuned", theirs, errors)
+        yield ours.row(job, "TensorLy `robust_pca`, tuned", theirs, errors)
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:

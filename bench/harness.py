@@ -1,9 +1,12 @@
 """What the benchmarks share: test problems, timing, and the rows of the table."""
 
+import contextlib
 import functools
 import json
 import os
+import re
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -30,6 +33,19 @@ class Row:
     peer: str = ""
     peer_seconds: float | None = None
     note: str = ""
+    peak_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Process:
+    """A command of tensift's, timed as a whole process."""
+
+    seconds: float
+    peak_bytes: int | None
+    output: str
+
+    def row(self, job: str, peer: str = "", peer_seconds: float | None = None, note: str = "") -> Row:
+        return Row(job, self.seconds, peer, peer_seconds, note, self.peak_bytes)
 
 
 @functools.cache
@@ -47,6 +63,51 @@ def tensift(*args: object) -> str:
     if done.returncode not in (0, 3):
         raise RuntimeError(done.stderr.strip())
     return done.stdout
+
+
+def watch(command: Sequence[object]) -> Process:
+    """Runs a command once. On Linux it samples the process's own memory, which leaves out the cached input file."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output, subprocess.Popen(list(map(str, command)), stdout=output) as process:
+        while process.poll() is None:
+            with contextlib.suppress(OSError):
+                held = re.findall(r"Rss(?:Anon|Shmem):\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+                peak = max(peak, 1024 * sum(map(int, held)))
+            time.sleep(min(0.005, (time.perf_counter() - start) / 50))
+        elapsed = time.perf_counter() - start
+        if process.returncode not in (0, 3):
+            raise RuntimeError(f"{command} failed")
+        output.seek(0)
+        return Process(elapsed, peak or None, output.read())
+
+
+def timed(*args: object, budget: float = 1.0) -> Process:
+    """Times the command line as seconds() does, and watches its memory during the warm-up."""
+    (SCRATCH / "model.npz").unlink(missing_ok=True)
+    first = watch([binary(), *args])
+    times: list[float] = []
+    while len(times) < 15 and first.seconds + sum(times) < budget:
+        (SCRATCH / "model.npz").unlink(missing_ok=True)
+        times.append(seconds(lambda: tensift(*args), 0))
+    return Process(float(np.median(times or [first.seconds])), first.peak_bytes, first.output)
+
+
+def timed_fit(path: Path, *flags: object, budget: float = 1.0) -> Process:
+    """Times fit(). The output is the summary in JSON."""
+    return timed("fit", path, "-o", SCRATCH / "model.npz", "--json", *flags, budget=budget)
+
+
+@functools.cache
+def interpreter_seconds() -> float:
+    return seconds(lambda: subprocess.run([sys.executable, "-c", "import numpy"], check=True))
+
+
+def beside(job: str, ours: Process, entries: int, peer: str, call_seconds: float, note: str) -> Row:
+    """A process beside a peer's call. On a tiny input, where starting is most of a process, the peer starts too."""
+    if entries > 1 << 16:
+        return ours.row(job, peer, call_seconds, note)
+    note += f"; the peer's call alone takes {1000 * call_seconds:.2g} ms"
+    return ours.row(job, f"{peer} as a process", interpreter_seconds() + call_seconds, note)
 
 
 def fit(path: Path, *flags: object) -> dict[str, Any]:
@@ -107,7 +168,7 @@ def relative_error(estimate: Array, truth: Array) -> float:
 def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
     """The median time of up to 15 runs after a warm-up. A job that uses up the budget at once is run only once."""
     times: list[float] = []
-    while len(times) < 16 and sum(times) < budget:
+    while not times or (len(times) < 16 and sum(times) < budget):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

@@ -1,12 +1,13 @@
 """The L1 methods beside the same algorithms in vectorised NumPy. Samples lie along the first axis."""
 
+import json
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from harness import Array, Row, fit, mode_product, peer_seconds, planted, save, seconds
+from harness import Array, Row, beside, mode_product, peer_seconds, planted, save, timed_fit
 
 TOLERANCE = 1e-6
 
@@ -111,6 +112,13 @@ def tucker2(x: Array, rank: int, update: Callable[[Array, Array], Array]) -> flo
     return alternate(x, {mode: leading(fibres(x, mode), rank) for mode in (1, 2)}, update)
 
 
+def best_of_starts(x: Array, rank: int) -> float:
+    """L1-HOOI from the HOSVD and from seven random bases, since method l1 climbs from eight starts or more."""
+    rng = np.random.default_rng(0)
+    starts = ({mode: np.linalg.qr(rng.standard_normal((x.shape[mode], rank)))[0] for mode in (1, 2)} for _ in range(7))
+    return max(tucker2(x, rank, fixed_point), *(alternate(x, factors, fixed_point) for factors in starts))
+
+
 def pca(x: Array, rank: int) -> float:
     """Fixed-point steps, then the single flip with the best tangent bound for as long as it gains."""
     f = x.reshape(len(x), -1)
@@ -128,12 +136,13 @@ def pca(x: Array, rank: int) -> float:
 
 
 def compare(method: str, x: Array, rank: int, what: str, peer: str, run: Callable[[Array], float]) -> Row:
-    """A whole process against a peer that pays for no interpreter start. The note compares their objectives."""
-    path, ours, theirs = save(x), [], []
-    took = seconds(lambda: ours.append(fit(path, "--method", method, "--rank", rank)["objective"]), 0.4)
+    """The note compares the objectives."""
+    path, theirs = save(x), []
+    ours = timed_fit(path, "--method", method, "--rank", rank)
     peer_took = peer_seconds(lambda: theirs.append(run(np.load(path))), 0.2)
     job = f"`{method}`, {'×'.join(map(str, x.shape))}, rank {rank}, {what}"
-    return Row(job, took, f"NumPy {peer}", peer_took, f"objective {ours[0] / theirs[0]:.4f} of the peer's")
+    note = f"objective {json.loads(ours.output)['objective'] / theirs[0]:.4f} of the peer's"
+    return beside(job, ours, x.size, f"NumPy {peer}", peer_took, note)
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:
@@ -141,8 +150,8 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         yield compare("l1-exact", slabs(rng, shape, 0), 1, "noise", "Algorithm 1", exact)
     for count in (32, 40):
         path = save(slabs(rng, (count, 20, 20), 6))
-        took = seconds(partial(fit, path, "--method", "l1-exact"), 0.4)
-        yield Row(f"`l1-exact`, {count}×20×20, signal", took, note=f"Algorithm 1 needs 2^{count - 1} SVDs")
+        ours = timed_fit(path, "--method", "l1-exact", budget=0.4)
+        yield ours.row(f"`l1-exact`, {count}×20×20, signal", note=f"Algorithm 1 needs 2^{count - 1} SVDs")
     for shape, signal in [
         ((10, 20, 20), 4),
         ((100, 50, 50), 0),
@@ -156,7 +165,7 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
     yield compare("l1", slabs(rng, (100, 20, 20), 2), 1, "weak signal", "Algorithm 2, one start", bit_flip)
     many = slabs(rng, (10000, 32, 32), 4, 3)
     for rank in (1, 3):
-        yield compare("l1", many, rank, "signal", "L1-HOOI, one start", partial(tucker2, rank=rank, update=fixed_point))
+        yield compare("l1", many, rank, "signal", "L1-HOOI, 8 starts", partial(best_of_starts, rank=rank))
     yield compare("tpca-l1", many, 3, "signal", "TPCA-L1", partial(tucker2, rank=3, update=greedy))
     for x in (many, slabs(rng, (400, 112, 92), 30, 5)):
         yield compare("l1-pca", x, 3, "signal", "bit flipping", partial(pca, rank=3))

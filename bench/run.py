@@ -20,7 +20,8 @@ def line(row: Row) -> str:
     peer, ratio = "", ""
     if row.peer_seconds is not None:
         peer, ratio = f"{row.peer}, {duration(row.peer_seconds)}", f"{row.peer_seconds / row.seconds:.1f}×"
-    return f"| {row.job} | {duration(row.seconds)} | {peer} | {ratio} | {row.note} |"
+    memory = f"{row.peak_bytes / 1e6:.0f} MB" if row.peak_bytes else ""
+    return f"| {row.job} | {duration(row.seconds)} | {memory} | {peer} | {ratio} | {row.note} |"
 
 
 def main() -> None:
@@ -32,7 +33,7 @@ def main() -> None:
     args = parser.parse_args()
     print(tensift("--version"))
     for suite in args.suite or suites:
-        print(f"### {suite}\n\n| job | tensift | fastest peer | ratio | notes |\n|---|--:|---|--:|---|")
+        print(f"### {suite}\n\n| job | tensift | memory | fastest peer | ratio | notes |\n|---|--:|--:|---|--:|---|")
         for row in importlib.import_module(suite).rows(np.random.default_rng(args.seed)):
             print(line(row), flush=True)
         print()

@@ -5,7 +5,7 @@ The process's own memory is limited (ulimit -d and GOMEMLIMIT). The system's cac
 
 import json
 import os
-import subprocess
+import resource
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from harness import SCRATCH, Row, binary, tensift
+from harness import SCRATCH, Row, binary, tensift, watch
 
 SHAPE = (640, 640, 640)
 ALLOWED = 8 * int(np.prod(SHAPE)) // 4
@@ -42,18 +42,12 @@ def read_cold(path: Path) -> float:
 def cold(job: str, once: float, verb: str, path: Path, *flags: object) -> Row:
     evict(path)
     limited = f'ulimit -d {ALLOWED >> 10} && GOMEMLIMIT={ALLOWED} exec "$0" "$@"'
-    command = ["sh", "-c", limited, binary(), verb, str(path), *map(str, flags)]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    elapsed = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
-        raise RuntimeError(f"{job} failed")
-    notes = [f"{512 * usage.ru_inblock / path.stat().st_size:.1%} of the file read"]
-    notes += [json.loads(output)["verdict"]] if verb == "fit" else []
-    return Row(f"cold {job}", elapsed, "reading the file once", once, ", ".join(notes))
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
+    ours = watch(["sh", "-c", limited, binary(), verb, path, *flags])
+    blocks = resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock - before
+    notes = [f"{512 * blocks / path.stat().st_size:.1%} of the file read"]
+    notes += [json.loads(ours.output)["verdict"]] if verb == "fit" else []
+    return ours.row(f"cold {job}", "reading the file once", once, ", ".join(notes))
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:
