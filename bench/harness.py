@@ -176,7 +176,9 @@ def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
 
 
 def peer_seconds(job: Callable[[], object], budget: float = 1.0) -> float:
-    """The time of a peer at the better of one thread and all."""
+    """The time of a peer at the better of one thread and all. A job of over two seconds gets all."""
+    threaded = seconds(job, budget)
+    if threaded > 2:
+        return threaded
     with threadpool_limits(1):
-        single = seconds(job, budget)
-    return min(single, seconds(job, budget))
+        return min(threaded, seconds(job, budget))
