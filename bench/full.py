@@ -1,4 +1,4 @@
-"""The methods that see every entry, from file to model, beside TensorLy and NumPy on the same mapped file."""
+"""The least-squares methods, from file to model, beside TensorLy and NumPy on the same mapped file."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from tensorly.datasets import load_indian_pines
-from tensorly.decomposition import robust_pca
 
 import full_peers
-from harness import SCRATCH, Array, Row, beside, expand, fitted, peer_seconds, planted, relative_error, save, timed_fit
+from harness import SCRATCH, Array, Row, beside, expand, peer_seconds, save, timed_fit
 
 LEAST_SQUARES = {
     "hosvd": ("NumPy", full_peers.hosvd, ["--sequential"]),
@@ -35,11 +34,11 @@ INPUTS = [
     Input((300, 300, 300), (50, 50, 50)),
     Input((200, 300, 400), (5, 8, 6), fortran=True),
     Input((30, 25, 35, 20, 40), (3, 4, 3, 2, 5)),
-    Input((400, 240, 320, 3), (10, 20, 20, 3), dtype="uint8"),
+    Input((200, 240, 320, 3), (10, 20, 20, 3), dtype="uint8"),
     Input((76800, 3, 400), (5, 3, 5), dtype="uint8"),
     Input((4000, 5000), (10, 10), ("pca",)),
     Input((500000, 375), (5, 5), ("pca",), "float32"),
-    Input((500000, 375), (50, 50), ("hosvd",)),
+    Input((500000, 375), (50, 50), ("hosvd",), "float32"),
     Input((40000, 300, 50), (5, 5, 5), ("hosvd", "glram"), "float32"),
 ]
 
@@ -93,34 +92,7 @@ def real_rows() -> Iterator[Row]:
         yield least_squares(path, "Indian Pines 145×145×200", method, (40, 40, 8))
 
 
-def accaltproj(rng: np.random.Generator, shape: tuple[int, int], rank: int) -> Row:
-    x, low = planted(rng, shape, (rank, rank))
-    path, threshold = save(x), np.abs(low).max()
-    found: dict[str, Array] = {}
-    ours = timed_fit(path, "--method", "accaltproj", "--rank", rank)
-    theirs = peer_seconds(lambda: found.update(low=full_peers.accaltproj(mapped(path), rank, threshold, 1e-7)), 0.4)
-    errors = f"error {relative_error(fitted(), low):.0e}, peer {relative_error(found['low'], low):.0e}"
-    return beside(f"`accaltproj`, {sides(shape)}, rank {rank}, 10% outliers", ours, x.size, "NumPy", theirs, errors)
-
-
-def nuclear_rows(rng: np.random.Generator) -> Iterator[Row]:
-    """TensorLy gets the weight, the first penalty and the growth with which it recovers this tensor soonest."""
-    x, low = planted(rng, (100, 100, 100), (3, 3, 3))
-    path, size = save(x), np.linalg.norm(x)
-    found: dict[str, Array] = {}
-    tuned = {"reg_E": 0.05, "mu_init": 2 / size, "learning_rate": 1.4, "tol": 1e-7 * size, "verbose": 0}
-    theirs = peer_seconds(lambda: found.update(low=robust_pca(mapped(path), **tuned)[0]))
-    for method, flags in [("admm", []), ("auto", []), ("auto", ["--rank", "3"])]:
-        ours = timed_fit(path, "--method", method, *flags)
-        errors = f"error {relative_error(fitted(), low):.0e}, peer {relative_error(found['low'], low):.0e}"
-        job = f"`{method}`, 100×100×100, rank 3{' given' * bool(flags)}, 10% outliers"
-        yield ours.row(job, "TensorLy `robust_pca`, tuned", theirs, errors)
-
-
 def rows(rng: np.random.Generator) -> Iterator[Row]:
-    yield from nuclear_rows(rng)
-    for shape, rank in [((4000, 4000), 5), ((200, 300), 2), ((400, 30000), 3), ((2000, 2000), 50)]:
-        yield accaltproj(rng, shape, rank)
     yield from real_rows()
     for spec in INPUTS:
         yield from planted_rows(rng, spec)
