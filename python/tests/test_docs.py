@@ -6,9 +6,10 @@ from pathlib import Path
 import dask.array as da
 import numpy as np
 import pytest
-import tensift
 import xarray as xr
 from conftest import error, plant
+
+import tensift
 
 
 def examples(page):
@@ -24,7 +25,7 @@ def test_the_python_page(planted, capsys):
     x, low, _ = planted
     np.save("big.npy", x)
     names = {
-        "flux": xr.DataArray(x, dims=["time", "lat", "lon"]),
+        "flux": xr.DataArray(x, dims=["time", "lat", "lon"], coords={"time": range(30)}),
         "land": np.eye(40, 50, dtype=bool),
         "frames": np.broadcast_to(np.arange(48, dtype=np.uint8)[:, None], (10, 32, 48, 3)),
         "images": plant((24, 64, 64), (20, 12, 12))[0].reshape(24, -1),
@@ -45,7 +46,9 @@ def test_the_dask_page(planted):
     try:
         for example in examples("dask.md"):
             if "cluster.scale" not in example:  # those need SLURM or Kubernetes
-                exec(example.replace("Client()", 'Client(n_workers=2, host="127.0.0.1", dashboard_address=None)'), names)
+                exec(
+                    example.replace("Client()", 'Client(n_workers=2, host="127.0.0.1", dashboard_address=None)'), names
+                )
         assert error(da.from_zarr("clean.zarr"), low) < 1e-5
         assert names["result"].summary["optimal"]
     finally:
