@@ -60,7 +60,8 @@ func (f *fitter) climb(ctx context.Context, start *candidate, rank []int, from i
 		if best != nil && best.recovered() && (!next.exact || next.outliers > 0.9*best.outliers) {
 			return best, nil
 		}
-		noisy := i >= 2 && best != nil && !next.exact && next.informative() && next.level > 0.7*best.level
+		// Where more entries changed little, the residual is most likely noise. A small tensor can afford to make sure.
+		noisy := (i >= 2 || f.entries() > 4*small) && best != nil && !next.exact && next.informative() && next.level > 0.7*best.level
 		if best = next; best.recovered() && !best.clumped || noisy {
 			break
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/tensift/tensift/tensor"
 )
 
-// grid views a block as a matrix whose rows run over enough of the last axes to fill many vectors.
+// grid views a block as a matrix, whose rows are for the kernels.
 type grid struct {
 	tensor.Block
 	// split is the first axis that runs along a row.
@@ -15,16 +15,23 @@ type grid struct {
 	rows, cols int
 }
 
+// newGrid returns the view of a block that costs least.
 func newGrid(b tensor.Block) grid {
-	const shortestRow = 96
-	g := grid{Block: b, split: len(b.Shape), cols: 1}
-	for g.split > 0 && g.cols < shortestRow {
-		g.split--
-		g.cols *= b.Shape[g.split]
+	last := len(b.Shape) - 1
+	g := grid{b, last, b.Len() / b.Shape[last], b.Shape[last]}
+	for g.split > 0 {
+		size := b.Shape[g.split-1]
+		longer := grid{b, g.split - 1, g.rows / size, g.cols * size}
+		if longer.cost() > g.cost() {
+			break
+		}
+		g = longer
 	}
-	g.rows = b.Len() / g.cols
 	return g
 }
+
+// cost is that of setting up each row and each column, in the time of a multiply-add.
+func (g grid) cost() int { return 1000*g.rows + 250*g.cols }
 
 func times(a, b float64) float64 { return a * b }
 
