@@ -21,11 +21,6 @@ func spectrum(model *tucker.Model, axis int) (vectors tensor.Matrix, squares []f
 
 func orthonormal(model *tucker.Model) *tucker.Model {
 	model = &tucker.Model{Core: model.Core, Factors: slices.Clone(model.Factors)}
-	for k, factor := range model.Factors {
-		if factor.Rows < factor.Cols { // fewer new samples than the rank
-			model.Absorb(k)
-		}
-	}
 	model.Orthonormalize()
 	return model
 }
