@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 	"github.com/tensift/tensift"
@@ -67,7 +68,8 @@ func (j *job) run(ctx context.Context, path string, do work, read ...string) err
 	if err != nil {
 		return err
 	}
-	defer input.Close()
+	closeInput := sync.OnceFunc(func() { _ = input.Close() })
+	defer closeInput()
 	if j.mask != "" {
 		mask, err := openMask(ctx, j.mask, j.maskVar)
 		if err != nil {
@@ -96,6 +98,9 @@ func (j *job) run(ctx context.Context, path string, do work, read ...string) err
 	}
 	if result.Stop == tucker.Interrupted {
 		ctx = context.WithoutCancel(ctx)
+	}
+	if j.parts == (parts{model: j.parts.model}) {
+		go closeInput() // unmapping a large file takes as long as writing a model
 	}
 	if err := j.parts.write(ctx, batch, result, reportTitle(path, j.input.Var), meta); err != nil {
 		return err
