@@ -115,9 +115,10 @@ func TestEveryMethodTakesDegenerateData(t *testing.T) {
 		s.rank = 1
 		for _, shape := range [][]int{{1, 1}, {1, 9}, {9, 1, 8}, {1, 9, 8}, {9, 8, 1}} {
 			x, _ := solvertest.Plant(t, synth.Planted{Shape: shape, Rank: slices.Repeat([]int{1}, len(shape))})
-			// A single row has no redundancy, so a convex method may call its largest entries outliers.
-			if r := fit(t, x, s.options()); s.TakesRank || len(shape) > 2 {
-				expect(t, fmt.Sprint("shape ", shape), r, x)
+			// A single row has no redundancy, so a convex method may call its largest entries outliers, and none can vouch for it.
+			r := fit(t, x, s.options())
+			if e := solvertest.Error(t, r.LowRank(), x); (s.TakesRank || len(shape) > 2) && (e > 1e-4 || r.Verdict == tensift.Failed) {
+				t.Errorf("shape %v: error %.2g, %s", shape, e, r.Verdict)
 			}
 		}
 	})

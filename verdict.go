@@ -40,6 +40,8 @@ func (j *job) grade(s *Summary, a *robust.Assessment) (Verdict, string) {
 	case a.Improvable:
 		return Failed, "Fresh entries show that a far better model of this rank exists, so the sample was too small " +
 			"for the outliers or missed some structure. Try a larger oversample, or method auto."
+	case a.Exact && a.Saturated && j.robust:
+		return Approximate, "The model has a parameter for every entry, so it fits outliers too. Telling them apart needs a lower rank or more samples."
 	case a.Exact && len(s.Unmatched) > 0:
 		return Approximate, fmt.Sprintf("The model matches the inliers exactly, but not in %s: "+
 			"the data there are corrupted throughout, too few, or need a higher rank.", describe(s.Unmatched))

@@ -265,6 +265,23 @@ func TestNoiseAloneIsNotStructure(t *testing.T) {
 	}
 }
 
+func TestThinTensorsAreNotCalledRecoveredWhenWrong(t *testing.T) {
+	right, wrong := 0, 0
+	for seed := range uint64(60) {
+		shapes := [][]int{{13, 2, 8}, {5, 5, 20, 3}, {2, 40, 13}, {30, 40}}
+		p := synth.Planted{Shape: shapes[seed%4], Rank: slices.Repeat([]int{2}, len(shapes[seed%4])), Outliers: 0.1, OutlierSize: 5, Seed: seed}
+		x, low := solvertest.Plant(t, p)
+		if r := auto(t, x, nil); recovered(r) && solvertest.Error(t, r.Model, low) < 1e-3 {
+			right++
+		} else if recovered(r) {
+			wrong++
+		}
+	}
+	if wrong > 0 || right < 40 {
+		t.Errorf("of 60 fits, %d were rightly called recovered and %d wrongly", right, wrong)
+	}
+}
+
 func TestZeroWithOutliersIsZero(t *testing.T) {
 	zero := tensor.New[float64](cube...)
 	for _, rank := range [][]int{{2, 2, 2}, nil} {

@@ -107,5 +107,5 @@ func (d *data) compare(c *candidate, low sample, quantile float64) {
 	fitted := d.fittedShare(c.model)
 	determined := c.matched >= max(0.02, 2*fitted) || c.matched == 1 && (c.missing == 0 || fitted < 0.8)
 	rounding := d.integers && c.signal > finelyQuantised && c.matched < 0.95 && 4*offByOne > significant-matched
-	c.exact = determined && 10*near <= matched && !rounding
+	c.exact = determined && (!c.zero || c.matched >= 0.5) && 10*near <= matched && !rounding
 }

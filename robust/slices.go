@@ -20,13 +20,15 @@ func (e *evidence) add(value, fit, limit float64) {
 	e.observed, e.matched, e.telling, e.tellingMatched = e.observed+1, e.matched+match, e.telling+tells, e.tellingMatched+match*tells
 }
 
-// confirms reports whether a share of the entries match, and more than a number that could have been fitted.
-// Entries where the model is zero count only if there are no others.
-func (e evidence) confirms(share float64, fitted int) bool {
+// confirms reports whether all of the entries match, or a share of them and at least a number.
+// Entries where the model is zero count only if there are no others, and then most must match, as drop-outs would not.
+func (e evidence) confirms(share float64, least int) bool {
 	if e.telling > 0 {
 		e.observed, e.matched = e.telling, e.tellingMatched
+	} else {
+		share = 0.5
 	}
-	return e.matched == e.observed && e.observed > 0 || e.matched > fitted && float64(e.matched) >= share*float64(e.observed)
+	return e.matched == e.observed && e.observed > 0 || e.matched >= least && float64(e.matched) >= share*float64(e.observed)
 }
 
 func gatherEvidence(f, low fibres, limit float64) []evidence {
@@ -79,11 +81,15 @@ func (d *data) checkSlices(ctx context.Context, c *candidate, low sample) error 
 			continue
 		}
 		seen := gatherEvidence(f, low[k], limit)
-		// Where the fresh fibres are a good share of all, some were also fitted.
-		fitted := c.model.Core.Shape[k] * count(8*len(f.starts) > d.fibreCount(k))
+		// A slice can match as many fitted entries as its rank, right or wrong. Fresh fibres include some of those only
+		// where they are a good share of all.
+		twiceRank, least := 2*c.model.Core.Shape[k]+1, 2
+		if 8*len(f.starts) > d.fibreCount(k) {
+			least = twiceRank
+		}
 		var suspects, positions []int
 		for i, e := range seen {
-			if e.observed == 0 || c.exact && !e.confirms(c.matched/4, max(1, fitted)) {
+			if e.observed == 0 || c.exact && !e.confirms(c.matched/4, least) {
 				suspects = append(suspects, i)
 			}
 		}
@@ -103,7 +109,7 @@ func (d *data) checkSlices(ctx context.Context, c *candidate, low sample) error 
 		for _, i := range suspects {
 			if e := closer[i]; e.observed == 0 {
 				c.unseen[k] = append(c.unseen[k], i)
-			} else if c.exact && !e.confirms(c.matched/10, min(c.model.Core.Shape[k], e.observed/2)) {
+			} else if c.exact && !e.confirms(c.matched/10, min(twiceRank, e.observed*3/4)) {
 				c.unmatched[k] = append(c.unmatched[k], i)
 			}
 		}
@@ -126,23 +132,29 @@ func (d *data) entriesAt(ctx context.Context, model *tucker.Model, positions []i
 	return values, fits, model.Gather(ctx, tensor.Scattered(positions, fits))
 }
 
-// doubtLoneSlices counts as unmatched the rows and columns of a matrix that have a direction to themselves: that fits
-// them whatever they hold.
+// doubtLoneSlices counts as unmatched the slices that have a direction to themselves, where that could fit whatever
+// they hold: in what is in effect a matrix, where they cross other such slices, or where they are small.
 func (c *candidate) doubtLoneSlices() {
-	const alone = 0.999
-	long := 0
-	for _, factor := range c.model.Factors {
-		long += count(factor.Rows > 1)
-	}
-	if long != 2 || c.zero || c.outliers == 0 {
+	const alone, ample = 0.999, 20
+	if c.zero || c.outliers == 0 {
 		return
 	}
+	lone, compressed, crossed := make([][]int, len(c.unmatched)), 0, 0
 	for k, factor := range orthonormal(c.model).Factors {
+		if factor.Cols == factor.Rows {
+			continue
+		}
 		for i, leverage := range rowSquares(factor).Data {
-			if leverage > alone && 2*factor.Cols <= factor.Rows && !slices.Contains(c.unmatched[k], i) {
-				c.unmatched[k] = append(c.unmatched[k], i)
+			if leverage > alone {
+				lone[k] = append(lone[k], i)
 			}
 		}
-		slices.Sort(c.unmatched[k])
+		compressed, crossed = compressed+1, crossed+count(len(lone[k]) > 0)
+	}
+	shape, rank := c.model.Shape(), c.model.Rank()
+	for k, indices := range lone {
+		if compressed-crossed <= 1 || tensor.Len(shape)/shape[k] < ample*tensor.Len(rank)/rank[k] {
+			c.unmatched[k] = slices.Compact(slices.Sorted(slices.Values(append(c.unmatched[k], indices...))))
+		}
 	}
 }
