@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ func (j *job) summarise(r *tensift.Result, input *format.Input) (err error) {
 			BytesRead int64 `json:"bytes_read"`
 		}{&r.Summary, max(r.EntriesRead*int64(input.Source.Layout().Type.Size()), int64(input.BytesRead()))})
 	} else {
-		_, err = os.Stdout.WriteString(j.describe(&r.Summary))
+		_, err = os.Stdout.WriteString(j.describe(&r.Summary, input))
 	}
 	if err == nil && r.Verdict == tensift.Failed {
 		return errFailed
@@ -30,7 +31,7 @@ func (j *job) summarise(r *tensift.Result, input *format.Input) (err error) {
 	return err
 }
 
-func (j *job) describe(s *tensift.Summary) string {
+func (j *job) describe(s *tensift.Summary, input *format.Input) string {
 	var text strings.Builder
 	line := func(name, format string, args ...any) {
 		fmt.Fprintf(&text, "%-10s %s\n", name, wrap(fmt.Sprintf(format, args...), 11))
@@ -45,6 +46,9 @@ func (j *job) describe(s *tensift.Summary) string {
 		if len(axes) > 1 {
 			layout += fmt.Sprintf(", axes %s merged", human.Join(axes, ","))
 		}
+	}
+	if looksLong(input) {
+		layout += ". It was read as a matrix: if each row is one entry, give --axes and --value"
 	}
 	line("input", "%s", layout)
 	if s.RankCurve != nil {
@@ -78,6 +82,19 @@ func (j *job) describe(s *tensift.Summary) string {
 		line("wrote", "nothing: see --low, --sparse, --scores and --output")
 	}
 	return text.String()
+}
+
+// looksLong reports a table that was read as a matrix, but is narrow and repeats its row labels, or has one column of values.
+func looksLong(input *format.Input) bool {
+	if input.Format() != "table" || input.Meta.Value != "" {
+		return false
+	}
+	shape := input.Source.Layout().Shape
+	rows := input.Meta.LabelsOf(0, shape[0])
+	if rows == nil || shape[1] > 8 {
+		return false
+	}
+	return shape[1] == 1 || 2*len(slices.Compact(slices.Sorted(slices.Values(rows)))) <= len(rows)
 }
 
 // wrap breaks text into lines that fit a terminal after an indent.
