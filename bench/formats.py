@@ -19,7 +19,7 @@ import scipy.ndimage
 import tifffile
 from PIL import Image
 
-from harness import SCRATCH, Array, Row, planted, seconds, timed
+from harness import SCRATCH, Array, Row, duration, planted, seconds, timed
 
 Readers = dict[str, Callable[[Path], Any]]
 # Uncompressed counts are repeated to 220 MB, as large as the float64 files, so that starting a process is a small part.
@@ -31,7 +31,7 @@ def compare(job: str, path: Path, readers: Readers, *flags: object) -> Row:
     peer = min(times, key=times.__getitem__)
     theirs, note = times[peer], ""
     if "--stats" in flags:
-        theirs, note = seconds(lambda: stats(readers[peer](path)), 0.5), f"reading alone: {1000 * theirs:.3g} ms"
+        theirs, note = seconds(lambda: stats(readers[peer](path)), 0.5), f"reading alone: {duration(theirs)}"
     return timed("info", path, *flags, budget=0.7).row(job, peer, theirs, note)
 
 

@@ -48,6 +48,10 @@ class Process:
         return Row(job, self.seconds, peer, peer_seconds, note, self.peak_bytes)
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
 @functools.cache
 def binary() -> str:
     """The program named by $TENSIFT, or else one built from this checkout."""
@@ -106,7 +110,7 @@ def beside(job: str, ours: Process, entries: int, peer: str, call_seconds: float
     """A process beside a peer's call. On a tiny input, where starting is most of a process, the peer starts too."""
     if entries > 1 << 16:
         return ours.row(job, peer, call_seconds, note)
-    note += f"; the peer's call alone takes {1000 * call_seconds:.2g} ms"
+    note += f"; the peer's call alone takes {duration(call_seconds)}"
     return ours.row(job, f"{peer} as a process", interpreter_seconds() + call_seconds, note)
 
 

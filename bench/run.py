@@ -9,11 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Row, tensift
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+from harness import Row, duration, tensift
 
 
 def line(row: Row) -> str:

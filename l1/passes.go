@@ -7,6 +7,7 @@ import (
 	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/internal/memory"
+	"github.com/tensift/tensift/internal/parallel"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
@@ -15,6 +16,22 @@ import (
 func unfolding(x tensor.Source, axis int) tensor.Unfolding {
 	stored, order := tensor.Stored(x)
 	return tensor.Unfolding{Source: stored, Mode: order[axis]}
+}
+
+// fibres returns a row-major copy of X₍ₖ₎ᵀ.
+func fibres(ctx context.Context, x *tensor.Dense[float64], axis int) (linalg.Matrix, error) {
+	size, inner := x.Shape[axis], tensor.Len(x.Shape[axis+1:])
+	rows := linalg.New(len(x.Data)/size, size)
+	return rows, parallel.Ranges(ctx, rows.Rows/inner, tensor.BlockEntries/(size*inner), func(_, from, to int) error {
+		if inner == 1 {
+			copy(rows.Data[from*size:to*size], x.Data[from*size:])
+			return nil
+		}
+		for i := from; i < to; i++ {
+			rows.RowRange(i*inner, (i+1)*inner).Copy(linalg.From(size, inner, x.Data[i*size*inner:]).T())
+		}
+		return nil
+	})
 }
 
 // signedSums returns F·sign(Fᵀ·Q), in one pass.

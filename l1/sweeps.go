@@ -110,7 +110,11 @@ func sweep(ctx context.Context, x tensor.Source, factors []linalg.Matrix, settin
 		if projected, err = project(ctx, x, factors); err != nil {
 			return nil, err
 		}
-		if factors[k], err = improve(progress.With(ctx, nil), tensor.Unfold(projected, k).T().Clone(), factor, settings); err != nil {
+		rows, err := fibres(ctx, projected, k)
+		if err != nil {
+			return nil, err
+		}
+		if factors[k], err = improve(progress.With(ctx, nil), rows, factor, settings); err != nil {
 			return nil, err
 		}
 	}

@@ -17,7 +17,8 @@ type AccAltProjSettings struct {
 	Rank int
 	// Threshold is the first threshold on residuals. 0 means a bound on the entries of a first estimate.
 	Threshold float64
-	// Decay is the factor by which the threshold falls in each iteration. 0 means 0.65, or more with missing values.
+	// Decay is the factor by which the threshold falls in each iteration. 0 means 0.65, or more with missing values
+	// or with a side shorter than 30 times the rank.
 	Decay float64
 	// Tolerance is the ‖X − L − S‖/‖L‖ at which to stop. 0 means 1e-7.
 	Tolerance float64
@@ -49,7 +50,12 @@ func AccAltProj(ctx context.Context, x tensor.Source, s AccAltProjSettings) (*tu
 		threshold, m.cautious = 1e100, false
 	}
 	threshold = cmp.Or(s.Threshold, threshold)
-	decay, tolerance := cmp.Or(s.Decay, 1-0.35*observed*m.stride*math.Sqrt(observed)), cmp.Or(s.Tolerance, 1e-7)
+	// A short row converges slowly, and once its error passes the threshold it is never corrected.
+	fall := 0.35
+	if slices.Min(x.Layout().Shape) < 30*s.Rank {
+		fall = 0.2
+	}
+	decay, tolerance := cmp.Or(s.Decay, 1-fall*observed*m.stride*math.Sqrt(observed)), cmp.Or(s.Tolerance, 1e-7)
 
 	fit := &tucker.Fit{Stop: tucker.IterationLimit}
 	for fit.Stop != tucker.Converged && fit.Iterations < cmp.Or(s.MaxIterations, 500) {

@@ -59,6 +59,25 @@ func TestRecoveryOnDefaults(t *testing.T) {
 	}
 }
 
+// A row of 30 entries can have too many outliers for any schedule, so a few misses are allowed.
+func TestAccAltProjWaitsForShortRows(t *testing.T) {
+	const trials, allowed = 24, 3
+	missed := 0
+	for seed := range uint64(trials) {
+		x, low := solvertest.Plant(t, synth.Planted{Shape: []int{1000, 30}, Rank: []int{3, 3}, Outliers: 0.1, OutlierSize: 10, Seed: seed})
+		fit, err := rpca.AccAltProj(t.Context(), x, rpca.AccAltProjSettings{Rank: 3})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if solvertest.Error(t, fit.Model, low) > 1e-5 {
+			missed++
+		}
+	}
+	if missed > allowed {
+		t.Errorf("%d of %d were not recovered", missed, trials)
+	}
+}
+
 func TestUnitSignInfinitiesAndStorage(t *testing.T) {
 	for _, unit := range []float64{1e-30, -1e30} {
 		x, low := solvertest.Plant(t, matrix)
