@@ -3,7 +3,9 @@
 import json
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 
@@ -32,9 +34,9 @@ def exact(x: Array) -> float:
     return max(float(top_singular(np.tensordot(b, x, 1)).max()) for b in signs)
 
 
-def bit_flip(x: Array) -> float:
+def bit_flip(x: Array, seed: int = 0) -> float:
     """Algorithm 2, with all candidates in one call."""
-    signs = np.sign(np.random.default_rng(0).standard_normal(len(x)))
+    signs = np.sign(np.random.default_rng(seed).standard_normal(len(x)))
     total = np.tensordot(signs, x, 1)
     best = float(top_singular(total))
     for _ in range(2 * len(x) - 1):
@@ -145,6 +147,17 @@ def compare(method: str, x: Array, rank: int, what: str, peer: str, run: Callabl
     return beside(job, ours, x.size, f"NumPy {peer}", peer_took, note)
 
 
+def compare_flipping(x: Array, what: str) -> Row:
+    """Means over several starts, since the start decides the number of flips and the two sides draw different ones."""
+    path, seeds, theirs = save(x), range(6), []
+    runs = [timed_fit(path, "--method", "l1-bitflip", "--rank", 1, "--seed", seed, budget=0.15) for seed in seeds]
+    ours = replace(runs[0], seconds=fmean(run.seconds for run in runs))
+    peer_took = peer_seconds(lambda: theirs.append(fmean(bit_flip(x, seed) for seed in seeds)), 0.2) / len(seeds)
+    note = f"objective {fmean(json.loads(run.output)['objective'] for run in runs) / theirs[0]:.4f} of the peer's"
+    job = f"`l1-bitflip`, {'×'.join(map(str, x.shape))}, rank 1, {what}, mean of {len(seeds)} starts"
+    return beside(job, ours, x.size, "NumPy Algorithm 2", peer_took, note)
+
+
 def rows(rng: np.random.Generator) -> Iterator[Row]:
     for shape in [(4, 3, 3), (10, 20, 20), (17, 20, 20), (14, 2000, 4), (19, 1, 30), (8, 200, 200)]:
         yield compare("l1-exact", slabs(rng, shape, 0), 1, "noise", "Algorithm 1", exact)
@@ -159,9 +172,7 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         ((100, 2000, 4), 0),
         ((12, 300, 300), 0),
     ]:
-        yield compare(
-            "l1-bitflip", slabs(rng, shape, signal), 1, "signal" if signal else "noise", "Algorithm 2", bit_flip
-        )
+        yield compare_flipping(slabs(rng, shape, signal), "signal" if signal else "noise")
     yield compare("l1", slabs(rng, (100, 20, 20), 2), 1, "weak signal", "Algorithm 2, one start", bit_flip)
     many = slabs(rng, (10000, 32, 32), 4, 3)
     for rank in (1, 3):
