@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tensift/tensift"
+	"github.com/tensift/tensift/internal/random"
 	"github.com/tensift/tensift/internal/solvertest"
 	"github.com/tensift/tensift/synth"
 	"github.com/tensift/tensift/tensor"
@@ -108,6 +109,16 @@ func TestAWrongAnswerIsNeverRecovered(t *testing.T) {
 	}
 }
 
+func TestMostlyZeroDataFailUntilZeroIsMissing(t *testing.T) {
+	_, low := solvertest.Plant(t, synth.Planted{Shape: []int{30, 40, 50}, Rank: []int{2, 2, 2}})
+	rng := random.New(1, 0)
+	x := mapped(low, func(_ int, value float64) float64 { return value * float64(rng.IntN(4)/3) })
+	if r := fit(t, x, tensift.Options{}); r.Verdict != tensift.Failed || !strings.Contains(r.Reason, "missing") {
+		t.Errorf("%s: %s", r.Verdict, r.Reason)
+	}
+	expect(t, "zero as missing", fit(t, x, tensift.Options{Missing: new(0.0)}), low)
+}
+
 func TestBadRequestsNameTheirCause(t *testing.T) {
 	x := tensor.New[float64](4, 5, 6)
 	for want, o := range map[string]tensift.Options{
@@ -156,7 +167,7 @@ func TestApplyScoresAStrangerHighest(t *testing.T) {
 	batch := x.Pick(0, []int{52, 53, 54, 55})
 	copy(batch.Data, stranger.Data[:600])
 	together, alone := score(batch), score(&dense{Shape: []int{30, 20}, Data: stranger.Data[:600]})
-	if min(together[0], alone[0]) < 4 || slices.Max(together[1:]) > 1.5 {
+	if together[0] < 4 || math.Abs(together[0]/alone[0]-1) > 0.1 || slices.Max(together[1:]) > 1.5 {
 		t.Errorf("scores %v in a batch, and %v alone", together, alone)
 	}
 }

@@ -40,6 +40,9 @@ func (j *job) grade(s *Summary, a *robust.Assessment) (Verdict, string) {
 	case a.Improvable:
 		return Failed, "Fresh entries show that a far better model of this rank exists, so the sample was too small " +
 			"for the outliers or missed some structure. Try a larger oversample, or method auto."
+	case a.OnlyZeros && a.Outliers > 0:
+		return Failed, "Most entries are 0, so the low-rank part is zero and every other entry counts as an outlier. " +
+			"If 0 means missing, say so with the option missing; if the data are sparse counts, try method hooi."
 	case a.Exact && a.Saturated && j.robust:
 		return Approximate, "The model has a parameter for every entry, so it fits outliers too. Telling them apart needs a lower rank or more samples."
 	case a.Exact && len(s.Unmatched) > 0:

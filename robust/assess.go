@@ -16,6 +16,8 @@ type Assessment struct {
 	Exact bool
 	// Residual is the inliers' deviation relative to the model's size.
 	Residual float64
+	// OnlyZeros is set where most entries are zero, and those are all that an exact model matches.
+	OnlyZeros bool
 	// Saturated is set where the model has a parameter for every entry, and so could fit any outliers.
 	Saturated bool
 	// Structureless is set where the model explains next to nothing.
@@ -73,7 +75,7 @@ func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Setting
 // assess completes a candidate's check with its noise.
 func (d *data) assess(ctx context.Context, c *candidate) (Assessment, error) {
 	a := Assessment{
-		Exact: c.exact, Saturated: d.fittedShare(c.model) == 1, Residual: c.level / max(c.signal, tiny), Outliers: c.outliers, Missing: c.missing, Checked: c.fresh.entries(),
+		Exact: c.exact, OnlyZeros: d.matchesOnlyZeros(c), Saturated: d.fittedShare(c.model) == 1, Residual: c.level / max(c.signal, tiny), Outliers: c.outliers, Missing: c.missing, Checked: c.fresh.entries(),
 		Noise:     d.exactNoise(c),
 		Unmatched: c.unmatched, Block: c.block,
 	}

@@ -45,6 +45,9 @@ func Auto(ctx context.Context, x tensor.Source, s Settings) (*Result, error) {
 	f := &fitter{data: newData(stored, s, 1), journal: journal{limit: s.MaxIterations}}
 	rank := tensor.Permute(s.Rank, tensor.Inverse(order))
 	best, err := f.fit(ctx, rank)
+	if err == nil {
+		best, err = f.withoutDropouts(ctx, best, rank)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +121,8 @@ func (f *fitter) fit(ctx context.Context, rank []int) (best *candidate, err erro
 
 func (f *fitter) fitAtRank(ctx context.Context, rank []int) (*candidate, error) {
 	best, err := f.climb(ctx, nil, rank, 0)
-	if err == nil && best != nil && !best.exact {
-		best, err = f.overshoot(ctx, best, rank)
+	if err == nil && best != nil {
+		best, err = f.overshoot(ctx, best, rank, 1, rank)
 	}
 	if err != nil || best != nil && best.recovered() {
 		return best, err
@@ -129,6 +132,9 @@ func (f *fitter) fitAtRank(ctx context.Context, rank []int) (*candidate, error) 
 
 func (f *fitter) fitChoosingRank(ctx context.Context) (*candidate, error) {
 	best, err := f.explore(ctx)
+	if err == nil && best != nil {
+		best, err = f.overshoot(ctx, best, best.model.Rank(), 3, f.shape)
+	}
 	if err != nil || best != nil && best.recovered() {
 		return best, err
 	}

@@ -256,6 +256,15 @@ func TestNoiseIsFittedAsWellAsWithoutOutliers(t *testing.T) {
 	}
 }
 
+func TestDropoutsDoNotShrinkANoisyFit(t *testing.T) {
+	low := shaped(t, 3, onFactors(func(_, _, _ int, v float64) float64 { return 1 + v/3 }))
+	noisy := corrupted(low, 1, func(rng *rand.Rand, v float64) float64 { return v + 0.05*rng.NormFloat64() })
+	x := corrupted(noisy, 0.4, func(*rand.Rand, float64) float64 { return 0 })
+	if r := auto(t, x, nil); solvertest.Error(t, r.Model, low) > 0.01 || math.Abs(r.Outliers-0.4) > 0.05 {
+		t.Errorf("error %.2g at rank %v, with %.2f outliers", solvertest.Error(t, r.Model, low), r.Model.Rank(), r.Outliers)
+	}
+}
+
 func TestNoiseAloneIsNotStructure(t *testing.T) {
 	for _, shape := range [][]int{{9, 5, 7}, {30, 30}, {30, 40, 20}} {
 		x := corrupted(tensor.New[float64](shape...), 1, func(rng *rand.Rand, _ float64) float64 { return rng.NormFloat64() })

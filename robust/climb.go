@@ -69,18 +69,19 @@ func (f *fitter) climb(ctx context.Context, start *candidate, rank []int, from i
 	return best, nil
 }
 
-// overshoot tries a higher rank where a large residual remains at the given one, and keeps the result if it is exact and
-// trims down to that. Outliers of one sign can take a direction of the fit for their mean, and keep it.
-func (f *fitter) overshoot(ctx context.Context, c *candidate, rank []int) (*candidate, error) {
+// overshoot tries a rank higher by some extra, on a wide sample, where a large residual remains. It keeps the result if
+// that is far better and trims down to within a limit. Outliers of one sign, or drop-outs, can bias a fit of low rank and hide in it.
+func (f *fitter) overshoot(ctx context.Context, c *candidate, rank []int, extra int, limit []int) (*candidate, error) {
 	higher, r := slices.Clone(rank), ladder[2]
 	for k := range higher {
-		higher[k]++
+		higher[k] += extra
 	}
-	if higher = feasible(higher, f.shape); c.level < 0.1*c.magnitude || !f.affordable(higher, r) || f.spent() {
+	higher = feasible(higher, f.shape)
+	if c.exact || c.level < 0.1*c.magnitude || !f.affordable(higher, r) || freedom(higher, f.shape) > f.mostParameters() || f.spent() {
 		return c, nil
 	}
 	_, lower, err := f.fitSample(ctx, nil, higher, r)
-	if err != nil || !lower.exact || !slices.Equal(feasible(lower.model.Rank(), rank), lower.model.Rank()) {
+	if err != nil || !lower.exact && lower.level > 0.6*c.level || unattained(lower.model, feasible(lower.model.Rank(), limit)) {
 		return c, err
 	}
 	return lower, nil

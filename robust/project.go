@@ -2,16 +2,17 @@ package robust
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tensift/tensift/internal/linalg"
+	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
 
 // Project fits new samples, the slices of x along an axis, to a model whose other factors and core stay as they are.
 // The result's factor along that axis holds their coefficients, or its core does if the axis is uncompressed.
-// It streams over x, with the loss of Auto's refinement. The noise is that of the model's own data, and so is the
-// result's Level, unless the new samples are noisier: then their Scales say so.
+// It streams over x, with the loss of Auto's refinement. Outliers and scores are judged by the noise of the model's own data.
 func Project(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise, axis int, s Settings) (*Result, error) {
 	stored, order := tensor.Stored(x)
 	back := tensor.Inverse(order)
@@ -46,11 +47,26 @@ func Project(ctx context.Context, x tensor.Source, model *tucker.Model, n Noise,
 	if err != nil {
 		return nil, err
 	}
-	measured := a.Noise
-	measured.Scales = build(f.shape, func(k, i int) float64 { return a.Noise.Scales[k][i] * max(1, a.Noise.Level/n.Level) })
-	for i, p := range n.Profiles() { // Transposed has copied these
-		(*p)[axis] = (*measured.Profiles()[i])[axis]
-	}
-	a.Noise = n
+	a.Noise = n.withSamples(axis, a.Noise)
 	return f.result(scaled(c.model, f.units, 1), c, a, order), nil
+}
+
+// withSamples returns the noise with new slices along an axis, in which some noise was measured. A sample's threshold
+// and score must not depend on its batch, so it is judged as a typical one of the model's, allowing for its not having
+// been fitted. Only where the model's own slices had different units can nothing but the batch tell theirs.
+func (n Noise) withSamples(axis int, measured Noise) Noise {
+	const unfitted = 3
+	mixed, typical := slices.Max(n.Units[axis]) > 100*slices.Min(n.Units[axis]), stats.Median(slices.Clone(n.Baselines[axis]))
+	scales, units, baselines := slices.Clone(measured.Scales[axis]), measured.Units[axis], slices.Clone(measured.Baselines[axis])
+	for i := range scales {
+		scales[i], baselines[i] = scales[i]*measured.Level/n.Level, baselines[i]*measured.Level/n.Level
+		if !mixed {
+			scales[i], baselines[i] = min(max(scales[i], 1), unfitted), typical
+		}
+	}
+	for i, p := range n.Profiles() {
+		*p = slices.Clone(*p)
+		(*p)[axis] = [][]float64{scales, units, baselines}[i]
+	}
+	return n
 }
