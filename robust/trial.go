@@ -91,11 +91,18 @@ func (t *trial) advance(ctx context.Context, from *tucker.Model, best outcome) (
 	case t.entries() >= small && next.beats(best, 0.15): // where passes are dear, wait until rank alone gains little
 		return next, nil
 	}
-	wide, err := t.try(ctx, from, best.noise.common, rank, widening*best.cut)
-	if err == nil && wide.beats(best, rankGain) && wide.beats(next, 0) {
-		return wide, nil
+	for cut := widening * best.cut; cut <= widestCut; cut *= widening {
+		wide, err := t.try(ctx, from, best.noise.common, rank, cut)
+		if err != nil {
+			return next, err
+		}
+		if wide.beats(best, rankGain) && wide.beats(next, 0) {
+			next = wide
+		} else if t.entries() >= small || next.beats(wide, 0.15) {
+			break
+		}
 	}
-	return next, err
+	return next, nil
 }
 
 func (t *trial) explainsLittle(o outcome) bool { return stats.Mean(o.errors) > 0.9*t.judge.zeroError() }
