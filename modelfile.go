@@ -7,7 +7,6 @@ import (
 
 	"github.com/tensift/tensift/format"
 	"github.com/tensift/tensift/format/output"
-	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/tensor"
 )
 
@@ -34,15 +33,28 @@ func floats(values []float64, shape ...int) tensor.Source {
 	return &tensor.Dense[float64]{Shape: shape, Data: values}
 }
 
+// identity returns the factor of an uncompressed axis. A long one is boolean, or it would be most of the file.
+func identity(size int) tensor.Source {
+	ones := tensor.New[uint8](size, size)
+	for i := range size {
+		ones.Data[i*size+i] = 1
+	}
+	if size > 512 {
+		return format.As(ones, tensor.Bool)
+	}
+	return format.As(ones, tensor.Float64)
+}
+
 // Arrays returns the contents of the model's file, for format.WriteAll. docs/model-file.md describes them.
 func (m *Model) Arrays() []format.Named {
 	arrays := []format.Named{{Name: "core", Source: m.Tucker.Core}}
 	add := func(name string, src tensor.Source) { arrays = append(arrays, format.Named{Name: name, Source: src}) }
 	for k, factor := range m.Tucker.Factors {
+		stored := floats(factor.Data, factor.Rows, factor.Cols)
 		if size := m.Tucker.Core.Shape[k]; factor.IsZero() && size <= longestIdentity {
-			factor = linalg.Identity(size, size)
+			stored = identity(size)
 		}
-		add(fmt.Sprint("factor_", k), floats(factor.Data, factor.Rows, factor.Cols))
+		add(fmt.Sprint("factor_", k), stored)
 	}
 	order, counts := slices.Concat(m.Axes...), make([]int, len(m.Axes))
 	add("shape", integers(tensor.Permute(m.Shape, order)...))

@@ -63,7 +63,8 @@ class Model:
 
     def _factors(self) -> list[Array]:
         stored = [self.arrays[f"factor_{k}"] for k in range(self.core.ndim)]
-        return [factor if factor.size else _identity(size) for factor, size in zip(stored, self.rank, strict=True)]
+        pairs = zip(stored, self.rank, strict=True)
+        return [factor if factor.size and factor.dtype != bool else _identity(size) for factor, size in pairs]
 
     @property
     def factors(self) -> list[Any]:
