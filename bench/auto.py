@@ -1,11 +1,13 @@
 """The default method: its time beside the fastest peers, and its error where they give up."""
 
+import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from tensorly.decomposition import tucker
 
-from harness import Array, Row, expand, fit, fitted, peer_seconds, planted, relative_error, save, seconds
+from harness import Array, Row, expand, fitted, peer_seconds, planted, relative_error, save, timed_fit
 
 
 def ranks(rank: Sequence[int]) -> str:
@@ -13,10 +15,10 @@ def ranks(rank: Sequence[int]) -> str:
 
 
 def timed(job: str, x: Array, low: Array, *flags: object) -> Row:
-    path = save(x)
-    took, summary = seconds(lambda: fit(path, *flags)), fit(path, *flags)
+    process = timed_fit(save(x), *flags)
+    summary = json.loads(process.output)
     note = f"error {relative_error(fitted(), low):.1g} at rank {ranks(summary['rank'])}, {summary['verdict']}"
-    return Row(job, took, note=note)
+    return process.row(job, note=note)
 
 
 def beside_hooi(job: str, x: Array, low: Array, rank: Sequence[int]) -> Row:
@@ -31,7 +33,7 @@ def beside_hooi(job: str, x: Array, low: Array, rank: Sequence[int]) -> Row:
         return expand(*model)
 
     note = f"{ours.note}; the peer's is {relative_error(peer(), low):.1g}"
-    return Row(job, ours.seconds, "TensorLy Tucker", peer_seconds(peer), note)
+    return replace(ours, peer="TensorLy Tucker", peer_seconds=peer_seconds(peer), note=note)
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:

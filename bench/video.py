@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from harness import SCRATCH, Array, Row, save, seconds, tensift
+from harness import SCRATCH, Array, Row, save, seconds, timed
 
 
 def traffic(rng: np.random.Generator, frames: int, height: int, width: int) -> tuple[Array, Array]:
@@ -38,17 +37,12 @@ def mog2(clip: Array) -> list[Array]:
     return [subtractor.apply(frame) for frame in clip]
 
 
-def separate(path: Path, masks: Path) -> None:
-    masks.unlink(missing_ok=True)
-    tensift("video", path, "--masks", masks)
-
-
 def rows(rng: np.random.Generator) -> Iterator[Row]:
     masks = SCRATCH / "masks.npy"
     for frames, height, width in [(400, 240, 320), (200, 1080, 1920)]:
         clip, truth = traffic(rng, frames, height, width)
-        ours = seconds(partial(separate, save(clip), masks), budget=3)
+        ours = timed("video", save(clip), "--masks", masks, budget=3)
         peer = seconds(partial(mog2, clip), budget=3)
         scores = f_measure(np.load(masks) > 0, truth), f_measure(np.array(mog2(clip)) == 255, truth)
-        note = f"{frames / ours:.0f} frames/s; F-measure {scores[0]:.2f} against {scores[1]:.2f}"
-        yield Row(f"masks of {frames} frames of {width}×{height}", ours, "OpenCV MOG2", peer, note)
+        note = f"{frames / ours.seconds:.0f} frames/s; F-measure {scores[0]:.2f} against {scores[1]:.2f}"
+        yield ours.row(f"masks of {frames} frames of {width}×{height}", "OpenCV MOG2", peer, note)

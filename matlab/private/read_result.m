@@ -18,7 +18,7 @@ r.model = files.output;
 r.core = r.model.core;
 r.factors = cell(size(r.axes));
 for k = 1:numel(r.axes)
-    weights = r.model.(sprintf('factor_%d', k - 1));
+    weights = double(r.model.(sprintf('factor_%d', k - 1)));
     if isempty(weights) % a long axis that is not compressed
         weights = speye(r.rank(k));
     end
