@@ -59,6 +59,9 @@ func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Setting
 		return Assessment{}, err
 	}
 	c, err := f.checkOn(ctx, scaled(model, f.units, -1), fresh, ladder[0].quantile)
+	if err == nil {
+		err = f.checkNarrow(ctx, c)
+	}
 	if err != nil {
 		return Assessment{}, err
 	}

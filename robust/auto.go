@@ -113,10 +113,10 @@ func (f *fitter) fit(ctx context.Context, rank []int) (best *candidate, err erro
 	if err != nil || !best.exact {
 		return best, err
 	}
-	if best, err = f.widen(ctx, best, rank); err == nil {
-		best.doubtLoneSlices()
+	if best, err = f.widen(ctx, best, rank); err != nil || !best.doubtLoneSlices() || rank != nil {
+		return best, err
 	}
-	return best, err
+	return f.secondOpinion(ctx, best)
 }
 
 func (f *fitter) fitAtRank(ctx context.Context, rank []int) (*candidate, error) {

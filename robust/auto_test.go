@@ -284,6 +284,7 @@ func TestThinTensorsAreNotCalledRecoveredWhenWrong(t *testing.T) {
 			right++
 		} else if recovered(r) {
 			wrong++
+			t.Logf("%+v: error %.2g at rank %v", p, solvertest.Error(t, r.Model, low), r.Model.Rank())
 		}
 	}
 	if wrong > 0 || right < 40 {

@@ -47,15 +47,20 @@ func (d *data) check(ctx context.Context, model *tucker.Model, quantile float64)
 	if err != nil {
 		return nil, err
 	}
-	return d.checkOn(ctx, model, fresh, quantile)
+	c, err := d.checkOn(ctx, model, fresh, quantile)
+	if err != nil {
+		return nil, err
+	}
+	return c, d.checkNarrow(ctx, c)
 }
 
 func (d *data) drawForCheck(ctx context.Context, rank []int, quantile float64) (sample, error) {
 	return d.drawGrouped(ctx, func(k int) int {
 		return int(float64(max(12, 2048/d.shape[k])) * ladder[0].quantile / quantile / max(d.observed, 0.02))
-	}, func(k int) int { return rank[k] + 1 })
+	}, func(k int) int { return min(rank[k], 4) })
 }
 
+// checkOn is check on given fibres, without checkNarrow, whose scattered reads only a final model is worth.
 func (d *data) checkOn(ctx context.Context, model *tucker.Model, fresh sample, quantile float64) (*candidate, error) {
 	low, err := predict(ctx, model, fresh)
 	if err != nil {
@@ -65,10 +70,7 @@ func (d *data) checkOn(ctx context.Context, model *tucker.Model, fresh sample, q
 	if d.compare(c, low, quantile); c.exact {
 		c.clumped = d.clumped(fresh, low, matchWidth*d.tolerance*c.signal, nil)
 	}
-	if err := d.checkSlices(ctx, c, low); err != nil || !c.recovered() || d.only >= 0 {
-		return c, err
-	}
-	return c, d.checkNarrow(ctx, c)
+	return c, d.checkSlices(ctx, c, low)
 }
 
 func (d *data) compare(c *candidate, low sample, quantile float64) {

@@ -92,7 +92,7 @@ func (f *fitter) overshoot(ctx context.Context, c *candidate, rank []int, extra 
 func (f *fitter) fitSample(ctx context.Context, start *candidate, rank []int, r rung) (full, lower *candidate, err error) {
 	draw := func() (sample, error) {
 		return f.drawGrouped(ctx, func(k int) int { return f.fibresFor(rank, r, k) },
-			func(k int) int { return int(r.oversample / 2 * float64(3*rank[k]+2)) })
+			func(k int) int { return int(r.oversample / 2 * max(8, 1.6*float64(rank[k]))) })
 	}
 	first := !f.learnt
 	s, err := draw()
@@ -102,11 +102,15 @@ func (f *fitter) fitSample(ctx context.Context, start *candidate, rank []int, r 
 	if err != nil {
 		return nil, nil, err
 	}
+	fresh, err := f.drawForCheck(ctx, rank, r.quantile)
+	if err != nil {
+		return nil, nil, err
+	}
 	attempt := func(model *tucker.Model, r rung, scale float64) (*candidate, error) {
 		if err := f.sweep(ctx, model, s, r, scale, &f.journal); err != nil {
 			return nil, err
 		}
-		return f.check(ctx, model, r.quantile)
+		return f.checkOn(ctx, model, fresh, r.quantile)
 	}
 	switch {
 	case start == nil || !start.informative() || unattained(start.model, rank):
@@ -130,7 +134,7 @@ func (f *fitter) fitSample(ctx context.Context, start *candidate, rank []int, r 
 	if err != nil || !lower.exact {
 		return full, lower, err
 	}
-	return lower, lower, nil
+	return lower, lower, f.checkNarrow(ctx, lower)
 }
 
 // explore looks for an exact rank on samples: it fits too high a rank, and doubles it along the axes that use it all.

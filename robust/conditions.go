@@ -4,25 +4,50 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/linalg"
+	"github.com/tensift/tensift/internal/random"
 	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tensor"
 	"github.com/tensift/tensift/tucker"
 )
 
-// spectrum returns the left singular vectors and the squared singular values of the unfolding along an axis of a model
-// whose factors are orthonormal.
-func spectrum(model *tucker.Model, axis int) (vectors tensor.Matrix, squares []float64, err error) {
-	if squares, vectors, err = linalg.Eigen(coreGram(model, axis)); err != nil {
-		return vectors, nil, err
-	}
-	return linalg.Product(model.Factors[axis], vectors), squares, nil
-}
-
+// orthonormal returns the model with orthonormal factors. Most have them already, and a probe shows that at little cost.
 func orthonormal(model *tucker.Model) *tucker.Model {
 	model = &tucker.Model{Core: model.Core, Factors: slices.Clone(model.Factors)}
-	model.Orthonormalize()
+	for _, factor := range model.Factors {
+		probe := linalg.Gaussian(random.New(0, 0), factor.Cols, 1)
+		probe.AddScaled(-1, linalg.Product(factor.T(), linalg.Product(factor, probe)))
+		if !(kernel.Norm(probe.Data) < 1e-12) {
+			model.Orthonormalize()
+			break
+		}
+	}
 	return model
+}
+
+// leverages returns each slice's share of the directions of an orthonormal model's unfolding along an axis. A direction
+// counts by weigh(its squared singular value, the largest).
+func leverages(model *tucker.Model, axis int, weigh func(square, largest float64) float64) ([]float64, error) {
+	const band = 256
+	squares, directions, err := linalg.Eigen(coreGram(model, axis))
+	if err != nil {
+		return nil, err
+	}
+	factor, weights := model.Factors[axis], make([]float64, len(squares))
+	for j, square := range squares {
+		weights[j] = math.Sqrt(weigh(max(square, 0), squares[0]))
+	}
+	if slices.Min(weights) == 1 {
+		return rowSquares(factor).Data, nil
+	}
+	turn := directions.T().Clone()
+	scaleRows(turn, turn, weights)
+	var shares []float64
+	for from := 0; from < factor.Rows; from += band {
+		shares = append(shares, rowSquares(linalg.Product(factor.RowRange(from, min(from+band, factor.Rows)), turn.T())).Data...)
+	}
+	return shares, nil
 }
 
 // Incoherence returns the μ of Cai, Chao, Huang and Needell: the largest of (d/r)·‖Vᵀeᵢ‖² over the rows of an
@@ -35,14 +60,11 @@ func Incoherence(model *tucker.Model) (float64, error) {
 		if factor.IsZero() || factor.Rows < factor.Cols { // Project can give fewer samples than the rank
 			continue
 		}
-		vectors, squares, err := spectrum(model, k)
+		shares, err := leverages(model, k, func(square, largest float64) float64 { return float64(count(square > 1e-14*largest)) })
 		if err != nil {
 			return 0, err
 		}
-		if used := len(slices.DeleteFunc(slices.Clone(squares), func(s float64) bool { return s <= 1e-14*squares[0] })); used > 0 {
-			leverage := rowSquares(vectors.ColRange(0, used).Clone())
-			worst = max(worst, slices.Max(leverage.Data)*float64(factor.Rows)/float64(used))
-		}
+		worst = max(worst, slices.Max(shares)/max(stats.Mean(shares), tiny))
 	}
 	return worst, nil
 }
@@ -56,18 +78,13 @@ func novelties(model *tucker.Model, level float64) (profile, error) {
 		if factor.IsZero() {
 			continue
 		}
-		vectors, squares, err := spectrum(model, k)
+		noise := level * level * float64(tensor.Len(shape)/shape[k])
+		shares, err := leverages(model, k, func(square, _ float64) float64 { return square / (square + noise) })
 		if err != nil {
 			return nil, err
 		}
-		noise := level * level * float64(tensor.Len(shape)/shape[k])
-		novelty[k] = make([]float64, shape[k])
-		for i := range novelty[k] {
-			leverage := 0.0
-			for j, value := range vectors.Row(i) {
-				leverage += value * value * max(squares[j], 0) / (max(squares[j], 0) + noise)
-			}
-			novelty[k][i] = 1 / math.Sqrt(max(1-leverage, 1e-12))
+		for _, share := range shares {
+			novelty[k] = append(novelty[k], 1/math.Sqrt(max(1-share, 1e-12)))
 		}
 		typical := stats.Median(slices.Clone(novelty[k]))
 		for i, value := range novelty[k] {

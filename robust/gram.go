@@ -12,9 +12,11 @@ import (
 func rowSquares(a tensor.Matrix) tensor.Matrix {
 	squares := linalg.New(a.Rows, 1)
 	for i := range a.Rows {
+		total := 0.0
 		for _, value := range a.Data[i*a.Cols:][:a.Cols] {
-			squares.Data[i] += value * value
+			total += value * value
 		}
+		squares.Data[i] = total
 	}
 	return squares
 }

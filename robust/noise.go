@@ -25,10 +25,13 @@ type noise struct {
 	clumped bool
 }
 
+// fewFibres are too few to tell one slice's scale from another's. A very long axis gets no more.
+const fewFibres = 8
+
 // noiseFibres returns how many fibres along a mode give each of its slices a usable scale.
 func (d *data) noiseFibres(mode int) int {
 	size := d.shape[mode]
-	return int(float64(max(min(128, max(8, 1<<20/size)), 1<<14/size)) / max(d.observed, 0.2))
+	return int(float64(max(min(128, max(fewFibres, 1<<20/size)), 1<<14/size)) / max(d.observed, 0.2))
 }
 
 // measureNoise estimates the noise around a model's values on a sample, of which a share could have been fitted whatever its values.
@@ -150,6 +153,10 @@ func tightestCluster(sizes []float64, fitted float64) (deviation, share float64)
 // measureSlices sets the sizes and the scales of the slices that the fibres cross.
 func (d *data) measureSlices(ctx context.Context, n *noise, f, low fibres) error {
 	size := f.values.Cols
+	if len(f.starts) <= fewFibres && d.only < 0 {
+		n.scales[f.mode], n.sizes[f.mode] = slices.Repeat([]float64{1}, size), slices.Repeat([]float64{1}, size)
+		return nil
+	}
 	others := make([]float64, len(f.starts))
 	for i, start := range f.starts {
 		others[i] = 1 / d.across(n.scales, start, f.mode)

@@ -103,19 +103,23 @@ func (f *fitter) search(ctx context.Context, start *candidate) (*candidate, erro
 	if err != nil {
 		return nil, err
 	}
+	first := best
 	for from, misses := best.model, 0; misses < f.patience() && best.noise.common > f.tolerance*best.noise.signal && !f.spent(); {
 		next, err := t.advance(ctx, from, best)
 		if err != nil {
 			return nil, err
 		}
 		switch {
-		case next.beats(best, rankGain):
+		case next.improves(best, rankGain):
 			best, from, misses = next, next.model, 0
 		case t.explainsLittle(best) && slices.Max(next.fitted.Rank()) < 32 && unattained(from, next.fitted.Rank()):
 			from = next.fitted // a part of a high rank whose directions are even explains little
 		default:
 			from, misses = next.fitted, misses+1
 		}
+	}
+	if t.explainsLittle(best) && !best.beats(first, 0.1) { // among many tries, one gains by chance
+		best = first
 	}
 	c, err := f.finish(ctx, refinement{data: f.data, sample: s, slack: 10, cut: best.cut, shrunk: true}, best.model)
 	f.curve = t.curve

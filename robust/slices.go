@@ -45,6 +45,9 @@ func gatherEvidence(f, low fibres, limit float64) []evidence {
 // checkNarrow checks the directions that a few slices have to themselves, which fibres drawn anywhere would not cross.
 func (d *data) checkNarrow(ctx context.Context, c *candidate) error {
 	const crossing = 24
+	if !c.recovered() || d.only >= 0 {
+		return nil
+	}
 	for axis, indices := range narrowSlices(c.model) {
 		if len(indices) == 0 || len(d.shape) == 2 || 4*len(indices) > d.shape[axis] {
 			continue
@@ -130,31 +133,4 @@ func (d *data) entriesAt(ctx context.Context, model *tucker.Model, positions []i
 		values[i] /= d.across(d.units, position, -1)
 	}
 	return values, fits, model.Gather(ctx, tensor.Scattered(positions, fits))
-}
-
-// doubtLoneSlices counts as unmatched the slices that have a direction to themselves, where that could fit whatever
-// they hold: in what is in effect a matrix, where they cross other such slices, or where they are small.
-func (c *candidate) doubtLoneSlices() {
-	const alone, ample = 0.999, 20
-	if c.zero || c.outliers == 0 {
-		return
-	}
-	lone, compressed, crossed := make([][]int, len(c.unmatched)), 0, 0
-	for k, factor := range orthonormal(c.model).Factors {
-		if factor.Cols == factor.Rows {
-			continue
-		}
-		for i, leverage := range rowSquares(factor).Data {
-			if leverage > alone {
-				lone[k] = append(lone[k], i)
-			}
-		}
-		compressed, crossed = compressed+1, crossed+count(len(lone[k]) > 0)
-	}
-	shape, rank := c.model.Shape(), c.model.Rank()
-	for k, indices := range lone {
-		if compressed-crossed <= 1 || tensor.Len(shape)/shape[k] < ample*tensor.Len(rank)/rank[k] {
-			c.unmatched[k] = slices.Compact(slices.Sorted(slices.Values(append(c.unmatched[k], indices...))))
-		}
-	}
 }

@@ -3,6 +3,7 @@ package robust
 import (
 	"context"
 
+	"github.com/tensift/tensift/internal/kernel"
 	"github.com/tensift/tensift/internal/stats"
 	"github.com/tensift/tensift/tucker"
 )
@@ -77,6 +78,12 @@ const (
 	widestCut           = cutWidth * widening * widening
 )
 
+// improves reports whether an outcome beats another, or does as well and has much less squared error. That is a few peaks
+// fitted: true outliers would swamp the squares of both alike.
+func (o outcome) improves(other outcome, share float64) bool {
+	return o.beats(other, share) || !other.beats(o, rankGain) && kernel.Norm(o.errors) < 0.95*kernel.Norm(other.errors)
+}
+
 // advance tries the next rank after a model's, at the best cut so far and perhaps a wider one, and returns the better.
 func (t *trial) advance(ctx context.Context, from *tucker.Model, best outcome) (outcome, error) {
 	rank := t.wider(from.Rank())
@@ -96,7 +103,7 @@ func (t *trial) advance(ctx context.Context, from *tucker.Model, best outcome) (
 		if err != nil {
 			return next, err
 		}
-		if wide.beats(best, rankGain) && wide.beats(next, 0) {
+		if wide.improves(best, rankGain) && wide.improves(next, 0) {
 			next = wide
 		} else if t.entries() >= small || next.beats(wide, 0.15) {
 			break

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tensift/tensift/internal/linalg"
 	"github.com/tensift/tensift/tucker"
 )
 
@@ -67,7 +68,7 @@ func (f *fitter) withoutEmpty(ctx context.Context, c *candidate) ([]*tucker.Mode
 	const weak = 1e-3
 	anyWeak := !c.exact
 	for k := range c.model.Factors {
-		_, squares, err := spectrum(c.model, k)
+		squares, _, err := linalg.Eigen(coreGram(c.model, k))
 		if err != nil {
 			return nil, err
 		}

@@ -41,7 +41,7 @@ func (f *fitter) widen(ctx context.Context, c *candidate, given []int) (*candida
 	switch {
 	case err != nil || explained == 0 || stats.Sum(wide.tallies.size[0])*wide.signal > stats.Sum(before.size[0])*c.signal:
 		return c, err
-	case given == nil && c.recovered() && explained < 0.01*float64(f.entries()):
+	case given == nil && c.recovered() && unattained(c.model, wide.model.Rank()) && explained < 0.01*float64(f.entries()):
 		// A small block is as good an outlier as it is structure, so that is the user's to say.
 		c.block = touched
 		return c, nil
