@@ -36,9 +36,9 @@ func Threads(ctx context.Context) int {
 // No two tasks run at once with the same worker number, which can therefore select scratch space.
 func For(ctx context.Context, n int, task func(worker, i int) error) error {
 	var (
-		next    atomic.Int64
-		failure atomic.Pointer[error]
-		pending sync.WaitGroup
+		next, done atomic.Int64
+		failure    atomic.Pointer[error]
+		pending    sync.WaitGroup
 	)
 	// Waiting for tasks, not for goroutines, lets a short loop end before a sleeping thread has woken.
 	pending.Add(n)
@@ -50,13 +50,15 @@ func For(ctx context.Context, n int, task func(worker, i int) error) error {
 					failure.CompareAndSwap(nil, &first)
 				}
 			}
+			done.Add(1)
 			pending.Done()
 		}
 	}
 	for worker := 1; worker < min(n, Threads(ctx)); worker++ {
-		go work(worker)
+		start(func() { work(worker) })
 	}
 	work(0)
+	poll(func() bool { return done.Load() == int64(n) })
 	pending.Wait()
 	if err := failure.Load(); err != nil {
 		return *err
