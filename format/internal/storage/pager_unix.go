@@ -68,9 +68,13 @@ func (p *pager) Gather(ctx context.Context, picks []tensor.Pick, offset func(int
 			anywhere := func() int {
 				return p.skip + offset(pick.Rows[rand.N(len(pick.Rows))]+pick.Cols[rand.N(len(pick.Cols))])
 			}
-			if p.fetches(max(1, 16/len(picks)), anywhere) > 0 {
-				return p.gatherCold(ctx, picks, offset, gather)
+			if p.fetches(max(1, 16/len(picks)), anywhere) == 0 {
+				continue
 			}
+			if all, err := p.prefetchAll(ctx, picks, offset); err != nil || !all {
+				return cmp.Or(err, p.gatherCold(ctx, picks, offset, gather))
+			}
+			break
 		}
 		return gather(ctx, picks...)
 	})
@@ -81,6 +85,35 @@ const windowPages = 1 << 11
 
 // request is a stretch of a pick's row that lies in one page.
 type request struct{ page, pick, row, from, to int }
+
+// prefetchAll starts to read every page of the picks, and reports true, if they are few enough to stay cached. That
+// spares gatherCold's sorting of single entries.
+func (p *pager) prefetchAll(ctx context.Context, picks []tensor.Pick, offset func(int) int) (all bool, err error) {
+	const mostPages = 1 << 16
+	size := os.Getpagesize()
+	marked := make([]uint64, len(p.pages)/size/64+1)
+	var requests []request
+	for _, pick := range picks {
+		for _, row := range pick.Rows {
+			for _, col := range pick.Cols {
+				if page := (p.skip + offset(row+col)) / size; marked[page/64]&(1<<(page%64)) == 0 {
+					marked[page/64] |= 1 << (page % 64)
+					requests = append(requests, request{page: page})
+				}
+			}
+			if len(requests) > mostPages || len(requests)*size > len(p.pages)/8 || ctx.Err() != nil {
+				return false, ctx.Err()
+			}
+		}
+	}
+	slices.SortFunc(requests, byPage)
+	for covered := 0; len(requests) > 0 && err == nil; requests = requests[covered:] {
+		covered, err = p.prefetch(ctx, requests)
+	}
+	return true, err
+}
+
+func byPage(a, b request) int { return cmp.Compare(a.page, b.page) }
 
 // gatherCold visits pages in storage order, with the next window's reads in flight.
 func (p *pager) gatherCold(ctx context.Context, picks []tensor.Pick, offset func(int) int, gather func(context.Context, ...tensor.Pick) error) error {
@@ -100,7 +133,7 @@ func (p *pager) gatherCold(ctx context.Context, picks []tensor.Pick, offset func
 			}
 		}
 	}
-	slices.SortFunc(requests, func(a, b request) int { return cmp.Compare(a.page, b.page) })
+	slices.SortFunc(requests, byPage)
 	var ready []tensor.Pick
 	for len(requests) > 0 {
 		window, err := p.prefetch(ctx, requests)
