@@ -78,7 +78,8 @@ func Assess(ctx context.Context, x tensor.Source, model *tucker.Model, s Setting
 // assess completes a candidate's check with its noise.
 func (d *data) assess(ctx context.Context, c *candidate) (Assessment, error) {
 	a := Assessment{
-		Exact: c.exact, OnlyZeros: d.matchesOnlyZeros(c), Saturated: d.fittedShare(c.model) == 1, Residual: c.level / max(c.signal, tiny), Outliers: c.outliers, Missing: c.missing, Checked: c.fresh.entries(),
+		Exact: c.exact, OnlyZeros: d.matchesOnlyZeros(c), Saturated: d.fittedShare(c.model) == 1,
+		Residual: c.level / max(c.signal, tiny), Outliers: c.outliers, Missing: c.missing, Checked: c.fresh.entries(),
 		Noise:     d.exactNoise(c),
 		Unmatched: c.unmatched, Block: c.block,
 	}
@@ -107,7 +108,7 @@ func (d *data) assess(ctx context.Context, c *candidate) (Assessment, error) {
 // exactNoise returns the noise whose threshold is the limit of a match.
 func (d *data) exactNoise(c *candidate) Noise {
 	units := build(d.shape, d.units.at)
-	return Noise{Level: max(matchWidth*d.tolerance*c.signal/threshold, tiny), Signal: c.signal, Scales: units, Units: units, Baselines: units}
+	return Noise{Level: max(d.matchLimit(c)/threshold, tiny), Signal: c.signal, Scales: units, Units: units, Baselines: units}
 }
 
 // assessNoise measures the dense residual of a model that is not exact.

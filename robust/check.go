@@ -11,6 +11,9 @@ import (
 // matchWidth is how many tolerances a residual may be for its entry to count as matched.
 const matchWidth = 20
 
+// matchLimit returns the largest residual at which an entry matches a candidate.
+func (d *data) matchLimit(c *candidate) float64 { return matchWidth * d.tolerance * c.signal }
+
 // candidate is a model, with how it did on fresh entries.
 type candidate struct {
 	model *tucker.Model
@@ -67,14 +70,14 @@ func (d *data) checkOn(ctx context.Context, model *tucker.Model, fresh sample, q
 		return nil, err
 	}
 	c := &candidate{model: model, fresh: fresh, low: low}
-	if d.compare(c, low, quantile); c.exact {
-		c.clumped = d.clumped(fresh, low, matchWidth*d.tolerance*c.signal, nil)
+	if d.compare(c, quantile); c.exact {
+		c.clumped = d.clumped(fresh, low, d.matchLimit(c), nil)
 	}
-	return c, d.checkSlices(ctx, c, low)
+	return c, d.checkSlices(ctx, c)
 }
 
-func (d *data) compare(c *candidate, low sample, quantile float64) {
-	probes := int(2048 * 0.4 / quantile / max(d.observed, 0.02))
+func (d *data) compare(c *candidate, quantile float64) {
+	low, probes := c.low, int(2048*0.4/quantile/max(d.observed, 0.02))
 	var size moments
 	low.visit(probes, func(mode, at int) {
 		if !math.IsNaN(c.fresh[mode].values.Data[at]) {
@@ -82,7 +85,7 @@ func (d *data) compare(c *candidate, low sample, quantile float64) {
 		}
 	})
 	c.signal = d.signal(size)
-	limit, least := matchWidth*d.tolerance*c.signal, size.significant()
+	limit, least := d.matchLimit(c), size.significant()
 	if c.zero = size.rms() <= limit; c.zero {
 		least = 0
 	}

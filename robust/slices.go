@@ -63,7 +63,7 @@ func (d *data) checkNarrow(ctx context.Context, c *candidate) error {
 			return err
 		}
 		for k, f := range through {
-			for i, e := range gatherEvidence(f, low[k], matchWidth*d.tolerance*c.signal) {
+			for i, e := range gatherEvidence(f, low[k], d.matchLimit(c)) {
 				if float64(e.observed)*c.matched >= crossing/2 && e.matched <= 1 && !slices.Contains(c.unmatched[k], i) {
 					c.unmatched[k] = append(c.unmatched[k], i)
 				}
@@ -75,15 +75,15 @@ func (d *data) checkNarrow(ctx context.Context, c *candidate) error {
 }
 
 // checkSlices looks closer at each slice of which the fresh fibres saw nothing or, for an exact model, matched little.
-func (d *data) checkSlices(ctx context.Context, c *candidate, low sample) error {
+func (d *data) checkSlices(ctx context.Context, c *candidate) error {
 	const budget = 1 << 20
-	limit := matchWidth * d.tolerance * c.signal
+	limit := d.matchLimit(c)
 	c.unmatched, c.unseen = make([][]int, len(d.shape)), make([][]int, len(d.shape))
 	for k, f := range c.fresh {
 		if !d.fits(k) || !c.exact && !slices.ContainsFunc(f.values.Row(0), math.IsNaN) {
 			continue
 		}
-		seen := gatherEvidence(f, low[k], limit)
+		seen := gatherEvidence(f, c.low[k], limit)
 		// A slice can match as many fitted entries as its rank, right or wrong. Fresh fibres include some of those only
 		// where they are a good share of all.
 		twiceRank, least := 2*c.model.Core.Shape[k]+1, 2

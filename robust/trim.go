@@ -57,7 +57,7 @@ func zeroLike(model *tucker.Model) *tucker.Model {
 // orZero returns the zero model in place of c where the data are zero but for scattered entries.
 func (f *fitter) orZero(ctx context.Context, c *candidate) (*candidate, error) {
 	zero, err := f.check(ctx, zeroLike(c.model), ladder[0].quantile)
-	if err != nil || !zero.recovered() || zero.clumped || zero.matched < 0.5 {
+	if err != nil || !zero.recovered() || zero.clumped {
 		return c, err
 	}
 	return zero, nil
@@ -77,7 +77,7 @@ func (f *fitter) withoutEmpty(ctx context.Context, c *candidate) ([]*tucker.Mode
 	if !anyWeak || len(c.model.Core.Data) == 1 {
 		return nil, nil
 	}
-	pruned, err := f.newJudge(joined(c.fresh, f.focus), c.signal).prune(ctx, c.model, max(0.02*c.level, matchWidth*f.tolerance*c.signal))
+	pruned, err := f.newJudge(joined(c.fresh, f.focus), c.signal).prune(ctx, c.model, max(0.02*c.level, f.matchLimit(c)))
 	if f.curve = append(f.curve, pruned.curve...); err != nil || !unattained(pruned.model, c.model.Core.Shape) {
 		return nil, err
 	}
@@ -101,8 +101,11 @@ func narrowSlices(model *tucker.Model) [][]int {
 
 // withoutNarrow proposes an exact model less one direction, for each axis where a few slices have one to themselves.
 func withoutNarrow(c *candidate) (proposals []*tucker.Model, err error) {
+	if !c.exact {
+		return nil, nil
+	}
 	for k, indices := range narrowSlices(c.model) {
-		if !c.exact || len(indices) == 0 || c.model.Core.Shape[k] == 1 {
+		if len(indices) == 0 || c.model.Core.Shape[k] == 1 {
 			continue
 		}
 		// With those slices made small, their direction is the weakest.
@@ -127,7 +130,7 @@ func (f *fitter) loses(ctx context.Context, higher, lower *candidate) (bool, err
 	if higher.recovered() && !lower.recovered() {
 		return true, nil
 	}
-	j, limit := f.newJudge(joined(lower.fresh, f.focus), lower.signal), matchWidth*f.tolerance*lower.signal
+	j, limit := f.newJudge(joined(lower.fresh, f.focus), lower.signal), f.matchLimit(lower)
 	before, err := j.errors(ctx, higher.model)
 	if err != nil {
 		return false, err

@@ -22,23 +22,28 @@ func (c *candidate) zeroShare() float64 {
 
 // matchesOnlyZeros reports whether most fresh entries are zero, and an exact model matches few of the others.
 func (d *data) matchesOnlyZeros(c *candidate) bool {
+	if !c.exact {
+		return false
+	}
 	zeros, others, matched := 0, 0, 0
 	c.low.visit(1<<13, func(mode, at int) {
 		if value := c.fresh[mode].values.Data[at]; value == 0 {
 			zeros++
 		} else if !math.IsNaN(value) {
-			others, matched = others+1, matched+count(math.Abs(value-c.low[mode].values.Data[at]) <= matchWidth*d.tolerance*c.signal)
+			others, matched = others+1, matched+count(math.Abs(value-c.low[mode].values.Data[at]) <= d.matchLimit(c))
 		}
 	})
-	return c.exact && zeros > others && 4*matched <= others
+	return zeros > others && 4*matched <= others
 }
 
 // withoutDropouts fits again with zeros as missing, where many lie amid the signal, and keeps that fit if it is far
 // better on all the entries. So many drop-outs shrink a fit to a compromise at which none of them looks like an outlier.
 func (f *fitter) withoutDropouts(ctx context.Context, c *candidate, rank []int) (*candidate, error) {
 	const many, most = 0.15, 0.55
-	_, remote := f.x.(Summer)
-	if share := c.zeroShare(); c.exact || share < many || share > most || f.integers && c.signal <= finelyQuantised || remote || f.spent() {
+	if _, remote := f.x.(Summer); c.exact || f.integers && c.signal <= finelyQuantised || remote || f.spent() {
+		return c, nil
+	}
+	if share := c.zeroShare(); share < many || share > most {
 		return c, nil
 	}
 	other := &fitter{data: newData(zeroAsMissing{f.x}, Settings{Tolerance: f.tolerance, Seed: f.rng.Uint64()}, 1), journal: f.journal}

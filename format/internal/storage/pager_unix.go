@@ -71,8 +71,12 @@ func (p *pager) Gather(ctx context.Context, picks []tensor.Pick, offset func(int
 			if p.fetches(max(1, 16/len(picks)), anywhere) == 0 {
 				continue
 			}
-			if all, err := p.prefetchAll(ctx, picks, offset); err != nil || !all {
-				return cmp.Or(err, p.gatherCold(ctx, picks, offset, gather))
+			all, err := p.prefetchAll(ctx, picks, offset)
+			if err != nil {
+				return err
+			}
+			if !all {
+				return p.gatherCold(ctx, picks, offset, gather)
 			}
 			break
 		}
